@@ -1,0 +1,1 @@
+"""A replication of three papers on experience replay in deep Q-learning."""
