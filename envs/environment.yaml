@@ -1,0 +1,11 @@
+# From the repository's root: conda env create -f envs/environment.yaml
+name: replay-study
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -r requirements.txt
+      - -e ..

@@ -1,0 +1,35 @@
+"""Takes the trainer's place in a test's copy of the project. `rule_options` script its faults."""
+
+import json
+from pathlib import Path
+
+from replay_study.errors import UserError
+from replay_study.files import PROJECT
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def train(experiment, seeds, folder, tensorboard=False):
+    settings = experiment.settings
+    call = {"arm": experiment.arm, "env": experiment.env, "seeds": list(seeds)}
+    checkpoint = folder.work(experiment) / f"checkpoint-{seeds[0]}"
+    call["from_step"] = int(checkpoint.read_text()) if checkpoint.exists() else 0
+    with (PROJECT / "calls.jsonl").open("a") as calls:
+        print(json.dumps(call), file=calls)
+    if settings.rule_options.get("crash_once") and not checkpoint.exists():
+        _write(checkpoint, "100")
+        raise RuntimeError("the scripted crash")
+    diverging = settings.rule_options.get("diverging_seed")
+    for seed in seeds:
+        if seed == diverging:
+            _write(folder.failure_path(experiment, seed), "NaN")
+        elif not folder.run_path(experiment, seed).exists():
+            _write(folder.run_path(experiment, seed), json.dumps(call))
+            _write(folder.weights_path(experiment, seed), "")
+            for index in range(len(settings.snapshot_at)):
+                _write(folder.snapshot_path(experiment, seed, index), "")
+    if diverging in seeds:
+        raise UserError("the scripted divergence")
