@@ -16,3 +16,11 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
         return UserError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
     shown = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
     return UserError(f"unknown {kind} {name!r}; choose from {shown}")
+
+
+class Interrupted(UserError):
+    """A job was told to stop, and saved its checkpoint."""
+
+
+class Diverged(UserError):
+    """A run's loss stopped being a finite number. The job's other runs were saved."""

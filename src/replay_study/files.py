@@ -16,7 +16,7 @@ SAVED_RESULTS = PROJECT / "results"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """Write aside, then rename: `path` is at every moment the old file or the whole new one."""
     aside = path.with_name(path.name + ".partial")
     try:
@@ -24,8 +24,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         try:
             with aside.open("wb") as stream:
                 yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
+                if durable:  # so that it also survives a power cut
+                    stream.flush()
+                    os.fsync(stream.fileno())
             aside.replace(path)
         finally:
             aside.unlink(missing_ok=True)

@@ -1,11 +1,13 @@
 """The layout of a results folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from replay_study.results.records import Derived, Failure, Run
 from replay_study.settings import Derivation, Experiment
+from replay_study.settings.naming import digest
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class ResultsFolder:
     def work(self, experiment: Experiment) -> Path:
         """Checkpoints, locks, progress, final weights and buffer snapshots."""
         return self._folder("work", experiment)
+
+    def checkpoint_path(self, experiment: Experiment, seeds: Sequence[int]) -> Path:
+        return self.work(experiment) / f"checkpoint-{digest(list(seeds))}.npz"
 
     def weights_path(self, experiment: Experiment, seed: int) -> Path:
         return self.work(experiment) / f"weights-{seed}.npz"

@@ -16,6 +16,7 @@ from pydantic import (
 
 from replay_study.errors import UserError, unknown
 
+LONGEST_SKIP_FRAMES = 1_000
 EPISODE_SAMPLERS = ("twice", "twice_reversed", "best_episodes", "worst_episodes")
 RULE_NAMES = {
     "sampling": ("uniform", "per", *EPISODE_SAMPLERS),
@@ -162,8 +163,8 @@ class Settings(BaseModel):
     eviction: str = _setting("fifo", "Eviction rule: a name, or `module:Class`.")
     surprise: Literal["kl", "cross_entropy"] = _setting("kl", "Both are |TD error| if atoms is 1.")
     skip: str = _setting("fixed", "Skip rule: a name, or `module:Class`.")
-    skip_frames: Positive = _setting(1, "The fixed skip; DF's and LDF's shortest.", le=1_000)
-    long_skip_frames: Positive = _setting(20, "DF's long skip.", le=1_000)
+    skip_frames: Positive = _setting(1, "The fixed skip; DF's and LDF's shortest.", le=500)
+    long_skip_frames: Positive = _setting(20, "DF's long skip.", le=500)
     rule_options: dict[str, float | str | bool] = _setting({}, "Passed to your own rules.")
 
     # Measurement

@@ -1,0 +1,46 @@
+"""Numba set-up, and the helpers that compiled kernels share."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+# Numba notices edits to a kernel's own file only, so the files whose functions are compiled into
+# other files' kernels name the cache.
+_HERE = Path(__file__).parent
+_SHARED = ("kernels.py", "rules/trees.py", "replay/columns.py")
+_VERSION = hashlib.sha256(b"".join((_HERE / name).read_bytes() for name in _SHARED)).hexdigest()
+_CACHE = Path(numba.config.CACHE_DIR or _HERE / "__pycache__")  # type: ignore[attr-defined]
+numba.config.CACHE_DIR = str(_CACHE / f"numba-{_VERSION[:12]}")  # type: ignore[attr-defined]
+
+kernel: Callable[[Any], Any] = numba.njit(cache=True, error_model="numpy")
+inline: Callable[[Any], Any] = numba.njit(error_model="numpy", forceinline=True)
+
+CACHE_LINE_BYTES = 64
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that a 64-byte row costs one miss and not two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE_BYTES
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@inline
+def uniform(streams: np.ndarray, run: int) -> float:
+    """The run's next number in [0, 1), by SplitMix64. `streams` is [R]."""
+    bits = streams[run] + np.uint64(0x9E3779B97F4A7C15)
+    streams[run] = bits
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@inline
+def below(streams: np.ndarray, run: int, limit: int) -> int:
+    """A uniform integer in [0, limit)."""
+    return int(uniform(streams, run) * limit)

@@ -1,0 +1,207 @@
+"""Q-networks as pure functions of weights that carry a leading run axis.
+
+Images are channels-last. Convolution kernels are [R, out, height, width, in]; linear weights are
+[R, out, in], except that of a narrow input, which is [R, in, out].
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from replay_study.settings import Settings
+
+Weights = dict[str, Tensor]
+
+# Filters, kernel size and stride of each layer.
+CONVOLUTIONS = {
+    "mlp": (),
+    "small": ((32, 5, 5), (64, 5, 5)),
+    "nature": ((32, 8, 4), (64, 4, 2), (64, 3, 1)),
+}
+# Up to this many inputs or outputs, fused multiply-adds beat a call to a matrix library.
+NARROW = 8
+
+
+class Linear(NamedTuple):
+    name: str
+    inputs: int
+    outputs: int
+    noise_start: int  # of its inputs' and then its outputs' noise, in the network's noise vector
+
+    @property
+    def narrow_input(self) -> bool:
+        return self.inputs <= NARROW
+
+
+def _product(x: Tensor, weight: Tensor) -> Tensor:
+    """x [R, B, I] times weight [R, O, I]."""
+    x = x.to(weight.dtype)
+    if len(x) == 1:  # the single product has faster kernels than the batched one
+        return (x[0] @ weight[0].T)[None]
+    return x @ weight.mT
+
+
+def _patch_convolution(x: Tensor, kernel: Tensor) -> Tensor:
+    """A convolution whose stride is its kernel size is one product over patches."""
+    runs, batch, side, _, channels = x.shape
+    size = kernel.shape[2]
+    count = side // size
+    grid = x[:, :, : count * size, : count * size].reshape(runs, batch, count, size, count, -1)
+    patches = grid.transpose(3, 4).to(kernel.dtype, memory_format=torch.contiguous_format)
+    y = _product(patches.reshape(runs, -1, size * size * channels), kernel.flatten(2))
+    return y.view(runs, batch, count, count, -1)
+
+
+def _blocks(x: Tensor, size: int) -> Tensor:
+    """[R, N, H, W, C] to [R, N, H / size, W / size, size * size * C]."""
+    runs, count, side = x.shape[:3]
+    grid = x.reshape(runs, count, side // size, size, side // size, -1)
+    return grid.transpose(3, 4).reshape(runs, count, side // size, side // size, -1)
+
+
+def _convolution(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
+    """x is [R, B, H, W, C]. Runs are the groups of one grouped convolution."""
+    if stride == kernel.shape[2]:
+        return _patch_convolution(x, kernel)
+    if x.shape[-1] <= NARROW:  # the same sums over blocks of pixels fill the vector units better
+        x, kernel, stride = _blocks(x, stride), _blocks(kernel, stride), 1
+    runs = len(x)
+    images = x.to(kernel.dtype).permute(1, 2, 3, 0, 4).flatten(3).permute(0, 3, 1, 2)
+    filters = kernel.flatten(0, 1).permute(0, 3, 1, 2)
+    y = functional.conv2d(images, filters, stride=stride, groups=runs)
+    return y.permute(0, 2, 3, 1).unflatten(3, (runs, -1)).permute(3, 0, 1, 2, 4)
+
+
+class Network:
+    """The architecture that the settings describe; it holds no weights."""
+
+    def __init__(self, settings: Settings, observation_shape: tuple[int, ...], outputs: int):
+        self.settings, self.outputs = settings, outputs
+        self.convolutions = CONVOLUTIONS[settings.network]
+        side, self.features = observation_shape[0], observation_shape[0]
+        self._kernel_shapes, channels = [], observation_shape[-1]
+        for filters, size, stride in self.convolutions:
+            self._kernel_shapes.append((filters, size, size, channels))
+            side, channels = (side - size) // stride + 1, filters
+            self.features = side * side * filters
+        # The pixels that reach the output: 75 of 84 for the small network.
+        for _, size, stride in reversed(self.convolutions):
+            side = (side - 1) * stride + size
+        self._visible_side = side
+
+        self.layers: list[Linear] = []
+        self.noise_size, inputs = 0, self.features
+        for depth, units in enumerate(settings.hidden_units, start=1):
+            both_streams = settings.dueling and depth == len(settings.hidden_units)
+            self._add(f"hidden{depth}", inputs, 2 * units if both_streams else units)
+            inputs = units
+        self._add("output", inputs, outputs * settings.atoms)
+        if settings.dueling:
+            self._add("value", inputs, settings.atoms)
+
+    def _add(self, name: str, inputs: int, outputs: int) -> None:
+        self.layers.append(Linear(name, inputs, outputs, self.noise_size))
+        if self.settings.noisy_sigma:
+            self.noise_size += inputs + outputs
+
+    def _initial(
+        self, rng: np.random.Generator, shape: tuple[int, ...]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A layer's weight and bias."""
+        scheme, fan_in = self.settings.initialization, math.prod(shape[1:])
+        if self.settings.noisy_sigma and len(shape) == 2:
+            scheme = "fan_in"  # as Fortunato et al. have it, and PFRL
+        if scheme == "glorot":
+            limit = math.sqrt(6 / (fan_in + math.prod(shape[:-1])))
+            return rng.uniform(-limit, limit, shape), np.zeros(shape[0])
+        scale = fan_in**-0.5
+        if scheme == "pfrl":
+            return rng.normal(0, scale, shape), np.full(shape[0], 0.1 if len(shape) > 2 else 0)
+        return rng.uniform(-scale, scale, shape), rng.uniform(-scale, scale, shape[0])
+
+    def initial_weights(self, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
+        """One run's weights, by name."""
+        for depth, shape in enumerate(self._kernel_shapes, start=1):
+            kernel, bias = self._initial(rng, shape)
+            yield f"conv{depth}.weight", kernel
+            yield f"conv{depth}.bias", bias
+        for layer in self.layers:
+            weight, bias = self._initial(rng, (layer.outputs, layer.inputs))
+            weight = weight.T if layer.narrow_input else weight
+            yield f"{layer.name}.weight", weight
+            yield f"{layer.name}.bias", bias
+            if sigma := self.settings.noisy_sigma:
+                yield f"{layer.name}.weight_sigma", np.full(weight.shape, sigma / layer.inputs**0.5)
+                yield f"{layer.name}.bias_sigma", np.full(bias.shape, sigma / layer.outputs**0.5)
+
+    def allows_bf16(self, name: str) -> bool:
+        """Plain Q-values need fp32: action gaps are often below bf16's resolution."""
+        scalar_output = self.settings.atoms == 1 and name.startswith(("output", "value"))
+        return ".weight" in name and not scalar_output
+
+    def trunk(self, weights: Weights, observation: Tensor) -> Tensor:
+        """Features [R, B, F] of observations [R, B, ...]."""
+        x = observation
+        if not self.convolutions:
+            if scale := self.settings.observation_scale:
+                x = torch.stack([x[..., cell] / by for cell, by in enumerate(scale)], dim=-1)
+            return x
+        x = x[:, :, : self._visible_side, : self._visible_side]
+        for depth, (_, _, stride) in enumerate(self.convolutions, start=1):
+            kernel = weights[f"conv{depth}.weight"]
+            y = _convolution(x, kernel, stride)
+            bias = weights[f"conv{depth}.bias"][:, None, None, None].to(y.dtype)
+            # Bytes are exact in bf16, so they are scaled after the first product, not before.
+            x = torch.relu(torch.add(bias, y, alpha=1 / 255 if depth == 1 else 1))
+        return x.flatten(2)
+
+    def _multiply(self, layer: Linear, x: Tensor, weight: Tensor) -> Tensor:
+        if layer.narrow_input:
+            terms = [x[..., cell, None] * weight[:, None, cell] for cell in range(layer.inputs)]
+            return sum(terms[1:], terms[0])
+        if layer.outputs <= NARROW and not self.convolutions:
+            rows = [(x * weight[:, None, row]).sum(-1) for row in range(layer.outputs)]
+            return torch.stack(rows, dim=-1)
+        return _product(x, weight).float()
+
+    def _linear(self, layer: Linear, weights: Weights, x: Tensor, noise: Tensor) -> Tensor:
+        name = layer.name
+        y = self._multiply(layer, x, weights[f"{name}.weight"]) + weights[f"{name}.bias"][:, None]
+        if not self.noise_size:
+            return y
+        # Factorized noise scales inputs and outputs, so the noisy matrix is never built.
+        middle = layer.noise_start + layer.inputs
+        into = noise[:, None, layer.noise_start : middle]
+        out_of = noise[:, None, middle : middle + layer.outputs]
+        spread = self._multiply(layer, x * into, weights[f"{name}.weight_sigma"])
+        return y + (spread + weights[f"{name}.bias_sigma"][:, None]) * out_of
+
+    def head(self, weights: Weights, features: Tensor, noise: Tensor) -> Tensor:
+        """Q-values [R, B, O], or logits [R, B, O, atoms]. `noise` is [R, noise_size]."""
+        settings, depth = self.settings, len(self.settings.hidden_units)
+        x = features
+        for layer in self.layers[:depth]:
+            x = torch.relu(self._linear(layer, weights, x, noise))
+        if settings.dueling:
+            x, value_input = x.chunk(2, dim=-1)
+        y = self._linear(self.layers[depth], weights, x, noise).unflatten(-1, (self.outputs, -1))
+        if settings.dueling:
+            value = self._linear(self.layers[-1], weights, value_input, noise)
+            y = y - y.mean(dim=2, keepdim=True) + value[:, :, None]
+        return y if settings.atoms > 1 else y[..., 0]
+
+    def support(self, like: Tensor) -> Tensor:
+        """The atoms' values [atoms]."""
+        limit, atoms = self.settings.value_limit, self.settings.atoms
+        return torch.linspace(-limit, limit, atoms, device=like.device)
+
+    def q_values(self, output: Tensor) -> Tensor:
+        """[R, B, O], from what `head` returns."""
+        if self.settings.atoms == 1:
+            return output
+        return (output.softmax(-1) * self.support(output)).sum(-1)

@@ -1,0 +1,1 @@
+"""The one loop, with evaluation, checkpoints and diagnostics. It alone wires the other parts."""
