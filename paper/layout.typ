@@ -7,7 +7,7 @@
 #let on-web(web, paged) = context if target() == "html" { web } else { paged }
 #let classed(name, body, tag: "span") = html.elem(tag, attrs: (class: name), body)
 #let muted(body) = on-web(classed("muted", body), text(fill: luma(95), body))
-#let caption(title, words) = [*#title.* #words]
+#let caption(title, words) = [*#title* #words]
 
 #let verdict-colours = (
   "supported": rgb("#d3ebe1"),
@@ -62,18 +62,21 @@
 #let exhibit(item) = if item.kind == "figure" {
   figure(image(item.file, width: 100%, alt: item.title), caption: caption(item.title, item.caption))
 } else if item.kind == "table" {
-  let prose = item.rows.flatten().any(cell => cell.len() > 90)
+  let longest = range(item.columns.len()).map(x => calc.max(..item.rows.map(row => row.at(x).len())))
   let widths = item.columns.map(_ => auto)
-  // The column with the longest cell takes what the others leave.
-  if prose {
-    let longest = range(widths.len()).map(x => calc.max(..item.rows.map(row => row.at(x).len())))
-    widths.at(longest.position(length => length == calc.max(..longest))) = 1fr
-    if calc.min(..longest) > 90 { widths = widths.map(_ => 1fr) }
+  // In a crowded table the longest text wraps, so that the numbers need not.
+  let texts = longest.zip(item.numeric).map(((length, numeric)) => if numeric { 0 } else { length })
+  if longest.sum() > 115 and calc.max(..texts) > 25 {
+    widths.at(texts.position(length => length == calc.max(..texts))) = 1fr
   }
+  // A run of equal names down the first column is printed once.
+  let rows = item.rows.enumerate().map(((y, row)) => {
+    if y > 0 and row.first() == item.rows.at(y - 1).first() { ("",) + row.slice(1) } else { row }
+  })
   titled-table(
     item.title,
     item.caption,
-    ruled(item.columns, item.rows, columns: widths, numeric: item.numeric),
+    ruled(item.columns, rows, columns: widths, numeric: item.numeric),
     long: item.rows.len() > 20,
   )
 }
@@ -100,7 +103,7 @@
     for claim in content.claims.filter(claim => claim.paper == paper) {
       rows.push((
         str(claim.id),
-        [#claim.text #muted(claim.where)],
+        [#claim.text #muted(claim.where.replace(" ", "\u{a0}"))],
         claim.published,
         lines(claim.ours),
         muted(claim.unit),
@@ -111,12 +114,12 @@
     }
   }
   ruled(
-    ("", "Claim", "Paper", "Ours [95% interval]", "Unit", "Basis", "At the paper's protocol", "At the scale we ran"),
+    ("", "Claim", "Paper", "Ours [95% interval]", "Unit", "Basis", "At the paper’s protocol", "At the scale we ran"),
     rows,
-    columns: (auto, 1fr, auto, auto, auto, auto, 47pt, 47pt),
+    columns: (auto, 1fr, auto, auto, auto, 69pt, 50pt, 50pt),
     numeric: (false, false, true, true),
-    size: 6.8pt,
-    inset: (x: 2.2pt, y: 2.2pt),
+    size: 7.2pt,
+    inset: (x: 2.2pt, y: 2.4pt),
   )
 }
 
@@ -130,8 +133,8 @@
     entry.reading,
   ))
   titled-table(
-    authors.at(paper),
-    [What the paper leaves open, and our reading.],
+    authors.at(paper) + ":",
+    [what the paper leaves open, and our reading.],
     ruled(("", "Left open", "Our reading"), rows, columns: (auto, 1fr, 1fr)),
     long: true,
   )

@@ -12,7 +12,7 @@
   A value is the first method named minus the second, or the share of games won; “Paper” is the same
   statistic on the paper's printed numbers#if content.scale != "paper" [, which on Atari come from
   far longer runs and do not compare with ours]. Two lines are the two readings of CartPole's
-  exploration: constant ε, then falling ε. A verdict needs Holm's correction, which the intervals do
+  settings (Z7): constant ε, then falling ε. A verdict needs Holm's correction, which the intervals do
   not have (@protocol). † marks a comparison across devices or precisions.
 ]
 #on-web(par(opening), text(size: 9pt, par(leading: 0.5em, opening)))

@@ -30,8 +30,8 @@ def scale_warning(data: StudyRuns) -> str:
     if data.scale == "paper":
         return ""
     return (
-        f" Ours are not like for like with the paper's: {budget_percent(data):.2g}% of its steps, "
-        "with a smaller network and shorter evaluation games."
+        f" The runs are not like for like: ours have {budget_percent(data):.2g}% of the steps, "
+        "a smaller network and shorter evaluation games."
     )
 
 
@@ -93,7 +93,7 @@ def aggregates(sheet: Sheet, data: StudyRuns, arms: Sequence[str], measure: str)
 def screens(shots: Sequence[tuple[str, Screenshot]], columns: int) -> Figure:
     """Titled screenshots in a grid."""
     titles = [title for title, _ in shots]
-    figure, axes = style.panels(titles, columns=columns, height_inches=1.6)
+    figure, axes = style.panels(titles, columns=columns, height_inches=1.7)
     figure.set_figheight(figure.get_figheight() - 0.4)  # no legend and no axis labels
     for panel, (_, shot) in zip(axes, shots, strict=True):
         image = Image.open(io.BytesIO(base64.b64decode(shot.png_base64))).convert("RGB")

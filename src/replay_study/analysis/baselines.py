@@ -46,8 +46,8 @@ def _data_efficient_rainbow(sheet: Sheet, data: StudyRuns) -> None:
     steps = data.all_runs(["unrestricted"])[0].steps
     caption = (
         f"Our unrestricted Rainbow after {steps:,} steps beside data-efficient Rainbow (DER; van "
-        "Hasselt et al., 2019) after 100,000, with an update every step, 20-step returns and longer "
-        f"evaluation games. Over {counted(len(ours), 'shared game')} our median is {show(own)}% of "
+        "Hasselt et al., 2019) after 100,000, with an update every step, 20-step returns and "
+        f"longer games. Over {counted(len(ours), 'shared game')} our median is {show(own)}% of "
         f"human and DER's {show(outside)}%. {outcome}"
     )
     sheet.table("der", "Rainbow against a published agent", caption, rows)

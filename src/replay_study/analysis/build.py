@@ -1,5 +1,6 @@
 """Draw every table and figure aside, set the report, and only then replace the old files."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -88,8 +89,9 @@ def build(
     `studies`. `saved` holds the shipped results, to lend baselines and to compare with.
     """
     own = [StudyRuns(s, scale, results, saved) for s in studies if not _has_own_drawer(s)]
-    if len({data.name.casefold() for data in own}) < len(own):
-        raise UserError("two study files have the same name, and would share a folder; rename one")
+    own_folders = ["own/" + re.sub(r"[^\w-]", "_", data.name) for data in own]
+    if len({folder.casefold() for folder in own_folders}) < len(own):
+        raise UserError("two study files would share a folder of figures; rename one")
     claims, library = load_claims(), load_library(results, scale)
     judgements = judge(claims, library)
     compared = saved is not None and saved.resolve() != results.resolve()
@@ -108,7 +110,7 @@ def build(
             beside = judge(claims, shipped), shipped
             summary.draw_beside_saved(overall, (judgements, library), beside)
         sheets = {name: Sheet(root, name) for name in library}
-        own_sheets = [Sheet(root, f"own/{data.name}") for data in own]
+        own_sheets = [Sheet(root, folder) for folder in own_folders]
         content = {
             "scale": scale,
             "headline": summary.headline(judgements, library),

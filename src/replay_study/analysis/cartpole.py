@@ -1,6 +1,7 @@
 """Zhao et al.'s CartPole experiments, and the DQN variants of the two blog posts."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from replay_study.analysis.data import StudyRuns
 from replay_study.analysis.measures import agreement_by_seed, raw
 from replay_study.analysis.sheet import Row, Sheet
 from replay_study.analysis.statistics import Estimate, over_seeds
-from replay_study.analysis.wording import Printed, listed, spread_note
+from replay_study.analysis.wording import Cell, Printed, listed, spread_note
 
 ENV = "cartpole"
 READINGS = {"": "Constant ε", "_falling": "Falling ε"}
@@ -142,7 +143,7 @@ def _effective_actions(sheet: Sheet, data: StudyRuns) -> None:
     if not rows:
         return
     high, low = (published.zhao_agreement_percent(half) for half in ("high", "low"))
-    paper = ["Paper", "overall", high, low, high - low, 100 * (high / low - 1)]
+    paper: list[Cell] = ["Paper", "overall", high, low, high - low, 100 * (high / low - 1)]
     caption = (
         "How often the stored action is the one that a converged network would take, in the "
         "episodes above and below the median return, over all snapshots and reference networks. "
@@ -153,7 +154,7 @@ def _effective_actions(sheet: Sheet, data: StudyRuns) -> None:
         caption += (
             f" No run converged under {listed(unconverged)}, so its reference is not optimal."
         )
-    rows.insert(0, dict(zip(rows[0], paper, strict=True)))  # type: ignore[arg-type]
+    rows.insert(0, dict(zip(rows[0], paper, strict=True)))
     sheet.table("effective_actions", "Zhao Sec. 2.1: effective actions", caption, rows)
 
 
@@ -176,9 +177,14 @@ def _pool_size_figure(data: StudyRuns, sizes: Sequence[int]) -> Figure:
     titles = [name for _, name, _ in found]
     figure, axes = style.panels(titles, "Episodes in the pool (N)", "Steps to converge")
     printed = published.zhao_steps_to_converge()
-    capped = {"color": style.VERMILION, "marker": "o"}
-    converged = {"color": style.VERMILION, "marker": "s", "linestyle": "--", "mfc": "white"}
-    paper = {"color": style.BLACK, "marker": "D", "linestyle": ":"}
+    capped: dict[str, Any] = {"color": style.VERMILION, "marker": "o"}
+    converged: dict[str, Any] = {
+        "color": style.VERMILION,
+        "marker": "s",
+        "linestyle": "--",
+        "mfc": "white",
+    }
+    paper: dict[str, Any] = {"color": style.BLACK, "marker": "D", "linestyle": ":"}
     for panel, (suffix, _, arms) in zip(axes, found, strict=True):
         rows = {
             n: _convergence_row(data, f"n{n}{suffix}") for n in sizes if f"n{n}{suffix}" in arms

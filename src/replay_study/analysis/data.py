@@ -56,7 +56,10 @@ class StudyRuns:
         return next(e for e in experiments if arm in (None, e.arm) and env in (None, e.env))
 
     def label(self, arm: str) -> str:
-        return self._first(arm).label
+        label = self._first(arm).label
+        # A second reading repeats every label. The built-in studies show readings apart.
+        repeated = any(e.label == label and e.arm != arm for e in self.experiments.values())
+        return f"{label} ({arm})" if repeated and not self.study.built_in else label
 
     def runs(self, arm: str, env: str) -> list[Run]:
         return self._runs.get((arm, env), [])

@@ -179,8 +179,11 @@ def _machines(sheet: Sheet, runs: Sequence[Run]) -> None:
         versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
         groups[record.processor, record.device, record.precision, versions].append(record.commit)
     rows: list[Row] = [
-        dict(zip(("Processor", "Device", "Precision", "Versions"), key, strict=True))
-        | {"Commits": listed(sorted({commit[:7] for commit in commits}), 4), "Runs": len(commits)}
+        {
+            **dict(zip(("Processor", "Device", "Precision", "Versions"), key, strict=True)),
+            "Commits": listed(sorted({commit[:7] for commit in commits}), 4),
+            "Runs": len(commits),
+        }
         for key, commits in sorted(groups.items())
     ]
     sheet.table("machines", "Where the runs were made", "As each run file records it.", rows)
@@ -192,8 +195,14 @@ def draw(sheet: Sheet, library: Library, own_studies: Sequence[StudyRuns]) -> No
     _pilots(sheet)
     _machines(sheet, distinct_runs(library.values()))
     rows: list[Row] = [
-        {"Study": data.name, "Arm": f.arm, "Environment": game_title(f.env), "Seed": f.seed}
-        | {"Step": f.step, "Reason": f.reason}
+        {
+            "Study": data.name,
+            "Arm": f.arm,
+            "Environment": game_title(f.env),
+            "Seed": f.seed,
+            "Step": f.step,
+            "Reason": f.reason,
+        }
         for data in [*library.values(), *own_studies]
         for f in data.failures
     ]

@@ -120,14 +120,14 @@ def _score(title: str, measure: Callable[[Run], float | None]) -> Measure:
 
 
 MEASURES = {
-    "agreement_gap": Measure("agreement, upper minus lower half", "points", _agreement_gap),
-    "capped_steps": Measure("capped steps to converge", "steps", _each_run(_capped_steps)),
-    "largest_fall": Measure("largest fall of the curve", "return", _each_run(_largest_fall)),
+    "agreement_gap": Measure("agreement gap", "points", _agreement_gap),
+    "capped_steps": Measure("capped steps", "steps", _each_run(_capped_steps)),
+    "largest_fall": Measure("largest fall", "return", _each_run(_largest_fall)),
     "solved": Measure(
         "runs converged", "% of runs", _each_run(lambda r: 100 * (r.converged_step is not None))
     ),
     "low_return_excess": Measure(
-        "share in low-return episodes, above half", "points", _each_run(_low_return_excess)
+        "low-return share above half", "points", _each_run(_low_return_excess)
     ),
     "training_area": _score("mean training score", lambda r: _mean(column(r, "mean_return"))),
     "peak_score": _score("peak network's score", lambda run: run.score("peak")),

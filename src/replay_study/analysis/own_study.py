@@ -19,12 +19,6 @@ def _measures(data: StudyRuns, env: str) -> list[str]:
     return measures
 
 
-def _name(data: StudyRuns, arm: str) -> str:
-    """Labels need not be unique: a second reading repeats them."""
-    repeated = [data.label(other) for other in data.arms].count(data.label(arm)) > 1
-    return f"{data.label(arm)} ({arm})" if repeated else data.label(arm)
-
-
 def _comparisons(data: StudyRuns) -> list[Row]:
     controls = list(dict.fromkeys(e.arm for e in data.experiments.values() if e.baseline))
     controls = controls or data.arms[:1]
@@ -38,8 +32,8 @@ def _comparisons(data: StudyRuns) -> list[Row]:
             mixed = any(len(hardware(data.all_runs(values, [game]))) > 1 for game in shared)
             row: Row = {
                 "Environment": place + " †" * mixed,
-                "Arm": _name(data, arm),
-                "Baseline": _name(data, control),
+                "Arm": data.label(arm),
+                "Baseline": data.label(control),
                 "Measure": measure,
                 "Arm minus baseline": effect,
                 "Chance higher (%)": statistics.probability_of_improvement(ours, theirs),
@@ -71,10 +65,14 @@ def draw(sheet: Sheet, data: StudyRuns) -> None:
         figure = curves.by_game(data, data.arms, envs, curves.evaluation(), "Mean evaluation score")
         sheet.figure("evaluations", "Evaluation curves", note, figure)
     rows: list[Row] = [
-        {"Environment": published.game_title(env), "Arm": _name(data, arm), "Runs": len(runs)}
-        | {
-            MEASURES[measure].title.capitalize(): over_seeds(raw(data, arm, env, measure))
-            for measure in _measures(data, env)
+        {
+            "Environment": published.game_title(env),
+            "Arm": data.label(arm),
+            "Runs": len(runs),
+            **{
+                MEASURES[measure].title.capitalize(): over_seeds(raw(data, arm, env, measure))
+                for measure in _measures(data, env)
+            },
         }
         for env in envs
         for arm in data.arms

@@ -38,11 +38,11 @@ _RULES = _GAMES | {
     "measure": "evaluation_area",
 }
 _METHOD = "surprise_on_policy"
-_QUESTIONS = [
+_QUESTIONS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("Does PER converge before uniform replay?", "case_a", "uniform", _CASES),
     ("Do the best episodes beat ten uniform ones?", "case_b", "uniform_episodes", _CASES),
     ("Does twice sampling converge before PER?", "n40", "case_a", _POOL_AND_CASES),
-    ("Does it converge before uniform replay?", "n40", "uniform", _POOL_AND_CASES),
+    ("Does twice sampling converge before uniform replay?", "n40", "uniform", _POOL_AND_CASES),
     ("Does the plain return help (Z1)?", "plain_return", "n40", _POOL),
     ("Does merging repeats help (Z4)?", "merged_repeats", "n40", _POOL),
     ("Do the weights as printed help (Z5)?", "printed_weights", "n40", _POOL),
@@ -72,7 +72,7 @@ def _controls(sheet: Sheet, library: Library, claims: Claims) -> None:
     rows: list[Row] = [
         {
             "Question": finding.claim.text,
-            "Reading": finding.reading.removesuffix(" epsilon") or None,
+            "Reading": finding.short_reading,
             "Difference": finding.effect,
             "Unit": finding.claim.unit,
             "Basis": finding.basis + " †" * finding.mixed_hardware,
@@ -96,7 +96,7 @@ def _controls(sheet: Sheet, library: Library, claims: Claims) -> None:
 Pattern = Callable[[Array, float], NDArray[np.bool_]]
 
 
-def _rising_means(steps: Array, budget_steps: float) -> NDArray[np.bool_]:
+def rising_means(steps: Array, budget_steps: float) -> NDArray[np.bool_]:
     means = np.minimum(steps, budget_steps).mean(axis=2)
     return (np.diff(means, axis=0) > 0).all(axis=0)
 
@@ -111,16 +111,16 @@ def _patterns() -> list[tuple[str, str, list[str], Pattern]]:
     pools = sorted((arm for arm in printed if arm[1:].isdigit()), key=printed.__getitem__)
     orders = ["return_then_td", "td_then_return"]
     return [
-        ("Fig. 2: B before A", "cartpole_cases", ["case_b", "case_a"], _rising_means),
+        ("Fig. 2: B before A", "cartpole_cases", ["case_b", "case_a"], rising_means),
         (
             "Fig. 2: B, then A, then C",
             "cartpole_cases",
             ["case_b", "case_a", "case_c"],
-            _rising_means,
+            rising_means,
         ),
-        ("Table 1: 40 before 8", "cartpole_pool_size", ["n40", "n8"], _rising_means),
-        ("Table 1: all six in the printed order", "cartpole_pool_size", pools, _rising_means),
-        ("Table 2: return first is faster", "cartpole_order", orders, _rising_means),
+        ("Table 1: 40 before 8", "cartpole_pool_size", ["n40", "n8"], rising_means),
+        ("Table 1: all six in the printed order", "cartpole_pool_size", pools, rising_means),
+        ("Table 2: return first is faster", "cartpole_order", orders, rising_means),
         (
             "Table 2: the printed gap in failures, or more",
             "cartpole_order",

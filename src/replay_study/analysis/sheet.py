@@ -51,10 +51,11 @@ class Sheet:
 
     def _add(self, name: str, suffix: str, title: str, caption: str, **content: Any) -> None:
         file = f"{self.folder}/{name}{suffix}"
+        title += "" if title.endswith((".", "?")) else "."
         entry = {"name": name, "file": file, "title": plain(title), "caption": plain(caption)}
         self.exhibits.append(entry | content)
         with (self.path / "captions.txt").open("a", encoding="utf-8", newline="\n") as stream:
-            stream.write(f"{name}{suffix}\n{entry['title']}. {entry['caption']}\n\n")
+            stream.write(f"{name}{suffix}\n{entry['title']} {entry['caption']}\n\n")
 
     def table(
         self, name: str, title: str, caption: str, rows: Sequence[Row], printed: bool = True

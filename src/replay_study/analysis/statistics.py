@@ -94,8 +94,13 @@ def _bootstrap(
     return value, None, math.nan
 
 
+def _spread(draws: Array) -> bool:
+    """Data that do not vary say nothing about their own uncertainty, and get no interval."""
+    return bool(np.ptp(draws) > 1e-12 * np.abs(draws).max())
+
+
 def _percentile_interval(value: float, draws: Array | None, freedom: float) -> Estimate:
-    if draws is None:
+    if draws is None or not _spread(draws):
         return Estimate(value)
     tail = special.ndtr(special.stdtrit(freedom, ALPHA / 2))  # as wide as Student's t
     low, high = np.quantile(draws, [tail, 1 - tail])
@@ -135,8 +140,7 @@ def difference(
     """Arm minus control, paired by game: Student's t on the bootstrap's standard error."""
     arms = [arm] if control is None else [arm, control]
     value, draws, freedom = _bootstrap(arms, _seed_mean, statistic)
-    # Data without spread say nothing about their own uncertainty.
-    if draws is None or np.ptp(draws) <= 1e-12 * abs(value):
+    if draws is None or not _spread(draws):
         return Effect(value)
     error = float(draws.std(ddof=1))
     critical = float(special.stdtrit(freedom, 1 - ALPHA / 2))

@@ -115,7 +115,7 @@ def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> Non
     """One legend above all panels, in as many columns as its longest label allows."""
     labels = [plain(label) for label, _ in entries]
     labels = [label if len(label) <= 90 else label[:89] + "…" for label in labels]
-    fitting = max(1, 112 // (max(map(len, labels)) + 9))
+    fitting = max(1, 126 // (max(map(len, labels)) + 9))
     rows = math.ceil(len(labels) / fitting)
     figure.set_figheight(figure.get_figheight() + 0.16 * (rows - 1))
     handles = [Line2D([], [], **options) for _, options in entries]

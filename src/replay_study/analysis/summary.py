@@ -17,10 +17,6 @@ from replay_study.analysis.wording import counted, listed, p_value, seed_range, 
 MAIN_CLAIMS = (2, 5, 7, 12, 14, 24, 25)
 
 
-def _reading(finding: Finding) -> str:
-    return finding.reading.removesuffix(" epsilon")
-
-
 def _basis(finding: Finding) -> str:
     text = "; ".join(filter(None, [finding.basis, finding.obstacle]))
     return text + " †" * finding.mixed_hardware
@@ -35,17 +31,18 @@ def _covers(finding: Finding) -> str | None:
 
 
 def _details(finding: Finding) -> Row:
-    effect = finding.effect
+    effect, unit = finding.effect, finding.claim.unit
+    title = MEASURES[finding.claim.measure].title
     return {
         "Claim": finding.claim.id,
-        "Reading": _reading(finding) or None,
-        "Measure": f"{MEASURES[finding.claim.measure].title} ({finding.claim.unit})",
+        "Reading": finding.short_reading,
+        "Measure": title if title.endswith(unit) else f"{title} ({unit})",
         "Effect": effect,
         "Margin": finding.margin,
         "Detectable": effect.detectable if effect else None,
-        "Runs as claimed (%)": finding.improvement,
+        "As claimed (%)": finding.improvement,
         "Holm p": None if finding.obstacle else p_value(finding.corrected_p),
-        "Covers paper": _covers(finding),
+        "Covers": _covers(finding),
         "Verdict": finding.obstacle or finding.verdict,
     }
 
@@ -57,7 +54,7 @@ def draw(sheet: Sheet, judgements: Sequence[Judgement]) -> None:
             "Paper": PAPERS[j.claim.paper],
             "Where": j.claim.where,
             "Text": j.claim.text,
-            "Reading": _reading(finding) or None,
+            "Reading": finding.short_reading,
             "Published": published_effect(j.claim),
             "Ours": finding.effect,
             "Unit": None if j.claim.untested else j.claim.unit,
@@ -72,8 +69,9 @@ def draw(sheet: Sheet, judgements: Sequence[Judgement]) -> None:
     caption = (
         "Effect is the arm minus its control, with a 95% interval that is not corrected. "
         "Detectable is the true effect that this design finds four times in five, before Holm's "
-        "correction. Runs as claimed is the probability of improvement: the chance that a run of "
-        "the arm and one of the control differ in the claimed direction."
+        "correction. As claimed is the probability of improvement: the chance that a run of "
+        "the arm and one of the control differ in the claimed direction. Covers says "
+        "whether the interval holds the published value, where the protocol is the paper's."
     )
     for paper, authors in PAPERS.items():
         findings = [f for j in judgements if j.claim.paper == paper for f in j.findings if f.effect]
@@ -149,7 +147,7 @@ def headline(judgements: Sequence[Judgement], library: Library) -> list[str]:
             atari.budget_percent(d) for name, d in library.items() if name.startswith("atari")
         ]
         sentences.append(
-            f"Its CartPole runs follow the full protocol. Its Atari runs have {min(shares):.2g}% "
+            f"Its Atari runs have {min(shares):.2g}% "
             f"to {max(shares):.2g}% of the papers' steps and a smaller network, so they can "
             "neither confirm nor contradict the published experiments."
         )
@@ -189,7 +187,7 @@ def draw_beside_saved(
     rows: list[Row] = [
         {
             "Claim": ours.claim.id,
-            "Reading": _reading(ours) or None,
+            "Reading": ours.short_reading,
             "Unit": ours.claim.unit,
             "This run": ours.effect,
             "Its verdict": ours.verdict,
@@ -202,7 +200,7 @@ def draw_beside_saved(
     ]
     caption = (
         "Effects with 95% intervals. The saved results are of the desk scale. Rounding differs "
-        "between processors, and training amplifies it, so the same seed need not give the same run."
+        "between processors, and training amplifies it, so a seed need not give the same run."
     )
     sheet.table("saved_claims", "Claims, beside the saved results", caption, rows)
     rows = []

@@ -30,7 +30,7 @@ def typeset(content: dict[str, Any], folder: Path) -> dict[str, bytes]:
     documents = {}
     for kind in ("pdf", "html"):
         try:
-            document, warnings = typst.compile_with_warnings(  # type: ignore[call-overload]
+            document, warnings = typst.compile_with_warnings(
                 str(folder / "report.typ"),
                 root=str(folder),
                 font_paths=fonts,

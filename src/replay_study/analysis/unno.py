@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
@@ -24,6 +24,9 @@ MAIN_ARMS = ["fifo", "unrestricted", METHOD]
 SCORE = "Mean evaluation score"
 MEGABYTE = 1e6
 BAR_LIMIT_PERCENT = 150
+REWARD_COLOURS = LinearSegmentedColormap.from_list(
+    "reward", ["#a6c8e0", style.VERMILION, style.BLACK]
+)
 TSNE_MOMENTS = 5
 TSNE_CELLS = 20  # a side of the grid on which coverage is counted
 
@@ -212,7 +215,7 @@ def draw_pruning(sheet: Sheet, data: StudyRuns) -> None:
     atari.aggregates(sheet, data, MAIN_ARMS, "last_score")
     _memory(sheet, data)
     games = data.games()
-    grid = {"columns": 6, "height_inches": 0.92} if len(games) > 16 else {}
+    grid: dict[str, Any] = {"columns": 6, "height_inches": 0.92} if len(games) > 16 else {}
     figure = curves.by_game(data, MAIN_ARMS, games, curves.evaluation(), SCORE, **grid)
     sheet.figure("curves", "Curves on every game", curves.note(data, MAIN_ARMS, games), figure)
     _scores(sheet, data)
@@ -231,7 +234,14 @@ def _tsne(sheet: Sheet, data: StudyRuns, game: str, points: pd.DataFrame) -> lis
         shown = points[(points.arm == arm) & (points.step == step)]
         shown = shown.sort_values("reward", key=abs, kind="stable")  # rare rewards go on top
         dots = panel.scatter(
-            shown.x, shown.y, 2, shown.reward, cmap="viridis", norm=colours, lw=0, rasterized=True
+            shown.x,
+            shown.y,
+            2,
+            shown.reward,
+            cmap=REWARD_COLOURS,
+            norm=colours,
+            lw=0,
+            rasterized=True,
         )
         panel.set(xticks=[], yticks=[], **limits)
         if step == steps[0]:
@@ -293,7 +303,7 @@ def draw_rules(sheet: Sheet, data: StudyRuns) -> None:
         if points is not None and not points.empty:
             rows += _tsne(sheet, data, game, points)
     caption = (
-        f"Means over the snapshots of one run, with no interval. Coverage counts the cells of a "
+        "Means over the snapshots of one run, with no interval. Coverage counts the cells of a "
         f"{TSNE_CELLS} by {TSNE_CELLS} grid that a snapshot reaches, out of those that any does."
     )
     sheet.table("unno_fig4", "Unno Fig. 4, in numbers", caption, rows)

@@ -41,6 +41,10 @@ class Finding:
     corrected_p: float = 1
 
     @property
+    def short_reading(self) -> str | None:
+        return self.reading.removesuffix(" epsilon") or None
+
+    @property
     def verdict(self) -> Verdict:
         if self.obstacle or self.effect is None:
             return Verdict.NOT_TESTED
