@@ -13,7 +13,7 @@ launch = Launch(workflow)
 # A failed job still leaves its receipt, so that the report is built without it.
 JOB = """
     mkdir -p "$(dirname {params.log:q})"
-    {params.command} >>{params.log:q} 2>&1 || tail -n 1 {params.log:q} >&2
+    {params.command} 2>&1 | tee -ia {params.log:q} || true
     touch {output:q}
 """
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,6 +80,9 @@ def train(
     overrides: Overrides = None,
     out: Results = SINGLE_JOBS,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Log live curves.")] = False,
+    wait: Annotated[
+        bool, Option("--wait", help="Queue behind the same job, if it has --wait too.")
+    ] = False,
 ) -> None:
     """Train one arm on one environment. Started again, it resumes."""
     from replay_study.results import ResultsFolder
@@ -90,8 +94,11 @@ def train(
         raise UserError("quick runs stay out of the saved results; give another --out")
 
     from replay_study.training import job
+    from replay_study.workflow.waiting import in_turn
 
-    job.train(experiment, chosen, ResultsFolder(out), tensorboard=tensorboard)
+    folder = ResultsFolder(out)
+    with in_turn(folder.work(experiment) / f"queue-{chosen[0]}") if wait else nullcontext():
+        job.train(experiment, chosen, folder, tensorboard=tensorboard)
 
 
 @app.command()

@@ -3,12 +3,25 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
-from replay_study.training.preflight import memory_mb
-from workflow_support import TINY, Checkout, files_under, refusal, succeeded
+from filelock import FileLock
+from workflow_support import (
+    HANG_SECONDS,
+    SNAKEMAKE,
+    TINY,
+    Checkout,
+    files_under,
+    refusal,
+    succeeded,
+    wait_until,
+)
 
+from replay_study.files import PROJECT
+from replay_study.results import ResultsFolder
 from replay_study.settings import load_study
+from replay_study.training.preflight import memory_mb
 
 ATARI = """
 seeds: 2
@@ -72,6 +85,21 @@ def test_a_failed_job_costs_neither_the_report_nor_its_checkpoint(checkout):
     assert checkout.report("reproduction/desk") == "6 runs"
 
 
+def test_a_restart_waits_for_a_job_that_outlived_its_workflow(checkout):
+    (job, _) = load_study(str(checkout.root / "experiments/tiny.yaml")).experiments("desk")
+    results = ResultsFolder(checkout.root / "results")
+
+    def waiting():
+        return any("Waiting" in log.read_text() for log in results.root.glob("work/logs/*"))
+
+    with FileLock(results.work(job) / "queue-0"):
+        workflow = subprocess.Popen([*SNAKEMAKE, "update", "--cores=2"], cwd=checkout.root)
+        wait_until(waiting, workflow)
+        assert results.missing_seeds(job) == [0, 1]
+    assert workflow.wait(HANG_SECONDS) == 0
+    assert results.missing_seeds(job) == []
+
+
 def test_a_diverged_run_stays_loud_and_spares_its_neighbours(checkout):
     checkout.write_study(TINY + "  wild: {rule_options: {diverging_seed: 1}}")
     assert "tiny wild cartpole 0-1: seed 1 diverged" in checkout.snakemake("update").stdout
@@ -103,6 +131,25 @@ def test_changed_training_code_stops_a_reproduction_until_told(checkout):
     succeeded(checkout.snakemake("--config", "changed_code=continue"))
     assert trained(checkout) == [("added", [0, 1])]
     succeeded(checkout.snakemake("--dry-run"))
+
+
+def test_the_papers_thousands_of_runs_get_going(checkout):
+    shutil.copytree(PROJECT / "experiments", checkout.root / "experiments", dirs_exist_ok=True)
+    (checkout.root / "experiments/tiny.yaml").unlink()
+    command = [*SNAKEMAKE, "update", "--cores=1", "--config", "scale=paper"]
+    command += ["studies=atari_pruning,atari_pruning_rules,atari_twice"]
+    log = checkout.root / "log"
+    with (
+        log.open("w") as stream,
+        subprocess.Popen(command, cwd=checkout.root, stderr=stream) as workflow,
+    ):
+        try:
+            wait_until((checkout.root / "calls.jsonl").exists, workflow)
+        finally:
+            workflow.terminate()
+    # Five seeds of 52 games x 3 arms, 6 games x 8 further arms, and 12 games x 3 arms.
+    assert re.search(r"^train +1200$", log.read_text(), re.M)
+    assert checkout.take_calls()[0]["env"] == "alien"
 
 
 def test_first_seeds_go_first_study_by_study_and_game_by_game(checkout):

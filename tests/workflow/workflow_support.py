@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from replay_study.files import PROJECT
+from replay_study.results.tidy import read_runs
 
 HANG_SECONDS = 600
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -23,6 +24,14 @@ base: {steps: 300, warmup_steps: 100, capacity: 300, max_game_frames: 200, compi
 arms:
   plain: {}
   prioritized: {sampling: per}
+"""
+# Long enough to be caught midway by its first checkpoint.
+RESUMABLE = """
+environments: [cartpole]
+seeds: 2
+arms:
+  a: {steps: 6_000, warmup_steps: 100, sampling: per, snapshot_at: [1], max_game_frames: 200,
+      compile: false, checkpoint_seconds: 0.1}
 """
 
 
@@ -58,6 +67,18 @@ def wait_until(condition: Callable[[], object], process: subprocess.Popen) -> No
         assert process.poll() is None, "the process ended first"
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def numbers(folder: Path) -> list[dict]:
+    """All that the runs under `folder` hold, but for their cost and checkpoint timer."""
+    return [run.model_dump(exclude={"provenance", "settings"}) for run in read_runs(folder)]
+
+
+def unbroken(study: Path) -> list[dict]:
+    """The numbers of arm `a`, trained in one go."""
+    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
+    succeeded(run([*train, "--out=unbroken", "--set=checkpoint_seconds=600"], study.parent))
+    return numbers(study.parent / "unbroken")
 
 
 def files_under(folder: Path) -> dict[str, tuple[bytes, int]]:

@@ -7,8 +7,11 @@ from replay_study.files import PACKAGE, replacing
 from replay_study.results import ResultsFolder
 from replay_study.settings.naming import code_digest
 
-# Settings need no entry: they are part of each run's name.
-TRAINING_PACKAGES = ("environments", "replay", "rules", "learner", "training")
+# These cannot change a run's numbers, or do so only through settings, which are in its name.
+NOT_TRAINING = (
+    *("__main__.py", "cli.py", "errors.py", "files.py"),
+    *("analysis", "project", "results", "settings", "workflow"),
+)
 
 
 def _stamp(folder: ResultsFolder) -> Path:
@@ -16,9 +19,8 @@ def _stamp(folder: ResultsFolder) -> Path:
 
 
 def _digest() -> str:
-    return code_digest(
-        path for name in TRAINING_PACKAGES for path in sorted((PACKAGE / name).rglob("*.py"))
-    )
+    paths = sorted(PACKAGE.rglob("*.py"))
+    return code_digest(p for p in paths if p.relative_to(PACKAGE).parts[0] not in NOT_TRAINING)
 
 
 def check_code(folder: ResultsFolder) -> None:

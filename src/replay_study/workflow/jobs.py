@@ -48,6 +48,7 @@ class TrainingJob:
     def arguments(self, folder: ResultsFolder) -> list[str]:
         return [
             "train",
+            "--wait",
             f"--scale={self.scale}",
             f"--seeds={format_seeds(self.seeds)}",
             f"--out={folder.root}",

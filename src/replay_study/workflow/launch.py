@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 def shell_command(arguments: list[str]) -> str:
     """`replay-study` from the code that Snakemake itself has loaded, with no need for PATH."""
     path = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))}${{PYTHONPATH:+:$PYTHONPATH}}"
-    return f"{path} {shlex.join([sys.executable, '-P', '-m', 'replay_study', *arguments])}"
+    command = shlex.join([sys.executable, "-P", "-m", "replay_study", *arguments])
+    return f"NUMBA_NUM_THREADS=1 {path} {command}"  # Snakemake sets the other libraries' threads
 
 
 class Launch:
@@ -150,8 +151,8 @@ class Launch:
 
     def memory_mb(self, wildcards: Wildcards) -> int:
         job = self._jobs[wildcards.job]
-        if isinstance(job, DerivedJob):
-            return 1_000
+        if isinstance(job, DerivedJob):  # it holds one of its runs' snapshots at a time
+            return preflight.memory_mb(job.derivation.experiments[0].settings, job.env, 1)
         return preflight.memory_mb(job.experiment.settings, job.env, len(job.seeds))
 
     def _report_command(self, goal: str) -> str:
