@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replay_study.kernels import kernel
+
 
 class Batch(NamedTuple):
     """Transitions, in arrays that the learner owns and the buffer fills."""
@@ -18,6 +20,18 @@ class Batch(NamedTuple):
     action: np.ndarray  # [R, B] int32: the output chosen
     reward: np.ndarray  # [R, B], the discounted n-step sum
     discount: np.ndarray  # [R, B], of the next observation's value; 0 if terminal
+
+
+@kernel
+def _softmax_at(q: np.ndarray, action: np.ndarray) -> np.ndarray:
+    """q is [N, O] and action [N]."""
+    w = np.empty(len(action), np.float32)
+    for index in range(len(action)):
+        total = np.float32(0)
+        for value in q[index]:
+            total += np.exp(min(value - q[index, action[index]], np.float32(80)))  # stays finite
+        w[index] = 1 / total
+    return w
 
 
 class Signals(NamedTuple):
@@ -30,6 +44,5 @@ class Signals(NamedTuple):
 
     def on_policyness(self) -> np.ndarray:
         """Unno and Tsuruoka's w [R, B]: the softmax of Q at the action taken."""
-        preference = np.exp(self.q - self.q.max(axis=-1, keepdims=True))
-        taken = np.take_along_axis(preference, self.action[..., None], axis=-1)[..., 0]
-        return taken / preference.sum(axis=-1)
+        q = self.q.reshape(-1, self.q.shape[-1])
+        return _softmax_at(q, self.action.ravel()).reshape(self.action.shape)

@@ -7,6 +7,8 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 # Numba notices edits to a kernel's own file only, so the files whose functions are compiled into
 # other files' kernels name the cache.
@@ -28,6 +30,27 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     raw = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE_BYTES
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@intrinsic
+def _prefetch_address(_context: Any, address: Any) -> tuple[Any, Any]:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_reading, keep_close, as_data = flag(0), flag(3), flag(1)
+        target = builder.inttoptr(arguments[0], pointer)
+        builder.call(function, [target, for_reading, keep_close, as_data])
+        return context.get_dummy_value()
+
+    return numba.void(address), generate
+
+
+@inline
+def prefetch(values: np.ndarray, run: int, index: int) -> None:
+    """Start loading `values[run, index]`. Cache misses are most of a large population's replay."""
+    offset = run * values.strides[0] + index * values.strides[1]
+    _prefetch_address(np.int64(values.ctypes.data) + offset)
 
 
 @inline

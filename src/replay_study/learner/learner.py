@@ -61,9 +61,9 @@ class Learner:
         self, settings: Settings, observation: np.ndarray, outputs: int, seeds: Sequence[int]
     ) -> None:
         """`observation` [R, ...] gives shape and type only."""
-        self.network = network = Network(settings, observation.shape[1:], outputs)
         self.precision = choose_precision(settings)
         self.compiled = settings.compile and can_compile()
+        self.network = network = Network(settings, observation.shape[1:], outputs, self.compiled)
         self.noise_streams = generators(seeds, "noise")
         self._device, self._width = torch.device(settings.device), len(seeds)
         self._low = torch.bfloat16 if self.precision == "bf16" else torch.float32

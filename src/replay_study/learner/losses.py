@@ -50,9 +50,10 @@ def project(probabilities: Tensor, reward: Tensor, discount: Tensor, support: Te
     also holds when it lands exactly on one.
     """
     shifted = (reward[..., None] + discount[..., None] * support).clamp(support[0], support[-1])
-    spacing = (support[-1] - support[0]) / (len(support) - 1)
-    closeness = (1 - (shifted[..., None] - support).abs() / spacing).clamp(min=0)
-    return (closeness * probabilities[..., None]).sum(-2)
+    place = (shifted - support[0]) * ((len(support) - 1) / (support[-1] - support[0]))
+    atom = torch.arange(len(support), device=support.device, dtype=support.dtype)
+    closeness = (1 - (place[..., None] - atom).abs()).clamp(min=0)
+    return (probabilities[..., None, :] @ closeness)[..., 0, :]
 
 
 def assess(

@@ -46,28 +46,21 @@ def _product(x: Tensor, weight: Tensor) -> Tensor:
     return x @ weight.mT
 
 
-def _patch_convolution(x: Tensor, kernel: Tensor) -> Tensor:
-    """A convolution whose stride is its kernel size is one product over patches."""
-    runs, batch, side, _, channels = x.shape
-    size = kernel.shape[2]
-    count = side // size
-    grid = x[:, :, : count * size, : count * size].reshape(runs, batch, count, size, count, -1)
-    patches = grid.transpose(3, 4).to(kernel.dtype, memory_format=torch.contiguous_format)
-    y = _product(patches.reshape(runs, -1, size * size * channels), kernel.flatten(2))
-    return y.view(runs, batch, count, count, -1)
-
-
 def _blocks(x: Tensor, size: int) -> Tensor:
     """[R, N, H, W, C] to [R, N, H / size, W / size, size * size * C]."""
-    runs, count, side = x.shape[:3]
-    grid = x.reshape(runs, count, side // size, size, side // size, -1)
-    return grid.transpose(3, 4).reshape(runs, count, side // size, side // size, -1)
+    runs, count, side = *x.shape[:2], x.shape[2] // size
+    # A pixel's four bytes move several times faster as one word.
+    cells = x.view(torch.int32) if x.dtype == torch.uint8 else x
+    grid = cells.reshape(runs, count, side, size, side, -1).transpose(3, 4)
+    blocks = grid.reshape(runs, count, side, side, -1)
+    return blocks.view(torch.uint8) if x.dtype == torch.uint8 else blocks
 
 
 def _convolution(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
     """x is [R, B, H, W, C]. Runs are the groups of one grouped convolution."""
-    if stride == kernel.shape[2]:
-        return _patch_convolution(x, kernel)
+    if stride == kernel.shape[2]:  # patches do not overlap, so it is one product
+        patches = _blocks(x, stride)
+        return _product(patches.flatten(1, 3), kernel.flatten(2)).unflatten(1, patches.shape[1:4])
     if x.shape[-1] <= NARROW:  # the same sums over blocks of pixels fill the vector units better
         x, kernel, stride = _blocks(x, stride), _blocks(kernel, stride), 1
     runs = len(x)
@@ -80,8 +73,15 @@ def _convolution(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
 class Network:
     """The architecture that the settings describe; it holds no weights."""
 
-    def __init__(self, settings: Settings, observation_shape: tuple[int, ...], outputs: int):
-        self.settings, self.outputs = settings, outputs
+    def __init__(
+        self,
+        settings: Settings,
+        observation_shape: tuple[int, ...],
+        outputs: int,
+        fuses: bool = False,
+    ) -> None:
+        """`fuses` says that a compiler will merge elementwise work into one loop."""
+        self.settings, self.outputs, self._fuses = settings, outputs, fuses
         self.convolutions = CONVOLUTIONS[settings.network]
         side, self.features = observation_shape[0], observation_shape[0]
         self._kernel_shapes, channels = [], observation_shape[-1]
@@ -167,19 +167,21 @@ class Network:
         if layer.outputs <= NARROW and not self.convolutions:
             rows = [(x * weight[:, None, row]).sum(-1) for row in range(layer.outputs)]
             return torch.stack(rows, dim=-1)
+        if x.shape[1] == 1 and self._fuses:  # reads the weights once and builds no noisy matrix
+            return (x.float() * weight.float()).sum(-1)[:, None]
         return _product(x, weight).float()
 
     def _linear(self, layer: Linear, weights: Weights, x: Tensor, noise: Tensor) -> Tensor:
-        name = layer.name
-        y = self._multiply(layer, x, weights[f"{name}.weight"]) + weights[f"{name}.bias"][:, None]
-        if not self.noise_size:
-            return y
-        # Factorized noise scales inputs and outputs, so the noisy matrix is never built.
-        middle = layer.noise_start + layer.inputs
-        into = noise[:, None, layer.noise_start : middle]
-        out_of = noise[:, None, middle : middle + layer.outputs]
-        spread = self._multiply(layer, x * into, weights[f"{name}.weight_sigma"])
-        return y + (spread + weights[f"{name}.bias_sigma"][:, None]) * out_of
+        weight, bias = weights[f"{layer.name}.weight"], weights[f"{layer.name}.bias"]
+        if self.noise_size:
+            middle = layer.noise_start + layer.inputs
+            into = noise[:, layer.noise_start : middle]
+            out_of = noise[:, middle : middle + layer.outputs]
+            rows, columns = (into, out_of) if layer.narrow_input else (out_of, into)
+            outer = rows.to(weight.dtype)[:, :, None] * columns.to(weight.dtype)[:, None]
+            weight = torch.addcmul(weight, weights[f"{layer.name}.weight_sigma"], outer)
+            bias = torch.addcmul(bias, weights[f"{layer.name}.bias_sigma"], out_of)
+        return self._multiply(layer, x, weight) + bias[:, None]
 
     def head(self, weights: Weights, features: Tensor, noise: Tensor) -> Tensor:
         """Q-values [R, B, O], or logits [R, B, O, atoms]. `noise` is [R, noise_size]."""
@@ -198,7 +200,7 @@ class Network:
     def support(self, like: Tensor) -> Tensor:
         """The atoms' values [atoms]."""
         limit, atoms = self.settings.value_limit, self.settings.atoms
-        return torch.linspace(-limit, limit, atoms, device=like.device)
+        return torch.arange(atoms, device=like.device) * (2 * limit / (atoms - 1)) - limit
 
     def q_values(self, output: Tensor) -> Tensor:
         """[R, B, O], from what `head` returns."""

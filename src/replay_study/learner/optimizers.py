@@ -22,7 +22,8 @@ def clip(settings: Settings, gradients: Weights) -> Weights:
         return gradients
     if kind == "element":
         return {name: gradient.clamp(-limit, limit) for name, gradient in gradients.items()}
-    squares = {name: (g * g).flatten(1).sum(1) for name, g in gradients.items()}
+    # Row by row: one long sum would be compiled with slow extra care for rounding.
+    squares = {name: (g * g).sum(-1).reshape(len(g), -1).sum(1) for name, g in gradients.items()}
     if kind == "global_norm":
         squares = dict.fromkeys(squares, torch.stack(list(squares.values())).sum(0))
     return {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from replay_study.batch import Batch
-from replay_study.kernels import aligned_zeros, kernel
+from replay_study.kernels import aligned_zeros, kernel, prefetch
 from replay_study.replay.columns import ACTION, DISCOUNT, N_STEP_REWARD, OBSERVATION, Columns
 from replay_study.replay.frames import BLANK, FrameStore
 from replay_study.replay.window import Window
@@ -52,13 +52,12 @@ def _gather(
 ) -> None:
     integers, cells = rows.view(np.int32), np.uint64(observation.shape[2])
     first = np.uint64(OBSERVATION)
-    # A short first pass lets the processor wait for many cache misses at once.
-    for run in runs:
+    for place, run in enumerate(runs):
+        ahead = runs[min(place + 2, len(runs) - 1)]
         for index in range(slots.shape[1]):
-            action[run, index] = integers[run, np.uint64(slots[run, index]), ACTION]
-    for run in runs:
-        for index in range(slots.shape[1]):
+            prefetch(rows, ahead, slots[ahead, index])
             slot = np.uint64(slots[run, index])
+            action[run, index] = integers[run, slot, ACTION]
             reward[run, index] = rows[run, slot, N_STEP_REWARD]
             discount[run, index] = rows[run, slot, DISCOUNT]
             for cell in range(cells):

@@ -7,7 +7,7 @@ unwrapped from its first slot on, and its block sums likewise in a second array.
 
 import numpy as np
 
-from replay_study.kernels import inline, kernel, uniform
+from replay_study.kernels import inline, kernel, prefetch, uniform
 from replay_study.rules.episodes import LEAST, LENGTH, MASS, START
 from replay_study.rules.trees import FANOUT, add_up, least_positive, pick
 
@@ -49,6 +49,9 @@ def update(
 ) -> None:
     capacity = episode.shape[1]
     for run in runs:
+        for slot in slots[run]:
+            prefetch(leaves, run, slot)
+            prefetch(blocks, run, int(table[run, episode[run, slot] - oldest[run], START]))
         for index in range(slots.shape[1]):
             slot, new = slots[run, index], values[run, index]
             row = episode[run, slot] - oldest[run]
@@ -87,6 +90,8 @@ def draw(
     seen_by = np.full(table.shape[1] if merge_repeats else 0, -1)
     for run in runs:
         least = np.inf
+        for row in pool[run]:
+            prefetch(table, run, row)
         for member in range(members):
             row = pool[run, member]
             pooled[0, member] = table[run, row, MASS]
@@ -102,10 +107,14 @@ def draw(
             row = pool[run, member]
             starts[index] = int(table[run, row, START])
             ends[index] = starts[index] + int(table[run, row, LENGTH])
+            prefetch(blocks, run, starts[index])
+            prefetch(blocks, run, starts[index] + _blocks(ends[index] - starts[index]) - 1)
         for index in range(batch_size):
             count = _blocks(ends[index] - starts[index])
             block, masses[index] = pick(blocks, run, starts[index], count, masses[index])
             starts[index] += block * FANOUT
+            prefetch(leaves, run, starts[index])
+            prefetch(leaves, run, starts[index] + FANOUT - 1)
         for index in range(batch_size):
             count = min(FANOUT, ends[index] - starts[index])
             leaf = starts[index] + pick(leaves, run, starts[index], count, masses[index])[0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from replay_study.kernels import aligned_zeros, inline, kernel, uniform
+from replay_study.kernels import aligned_zeros, inline, kernel, prefetch, uniform
 
 # A node's 16 float32 children fill one cache line, so a walk misses the cache about once.
 FANOUT = 16
@@ -10,7 +10,7 @@ FANOUT = 16
 
 @inline
 def add_up(values: np.ndarray, run: int, start: int, count: int) -> np.float32:
-    """The sum of `count` values from `values[run, start]`, in the order that `pick` adds them."""
+    """The sum of `count` values from `values[run, start]`."""
     total = np.float32(0)
     for index in range(count):
         total += values[run, np.uint64(start + index)]
@@ -31,13 +31,16 @@ def pick(
     values: np.ndarray, run: int, start: int, count: int, mass: np.float32
 ) -> tuple[int, np.float32]:
     """Which of `count` values `mass` falls in, and how far into it. Never a zero value."""
-    passed, total, before = 0, np.float32(0), np.float32(0)
-    for index in range(count):  # branch-free: the outcome cannot be predicted
-        total += values[run, np.uint64(start + index)]
-        passed += total <= mass
-        before = max(before, total if total <= mass else np.float32(0))
-    if passed < count:
-        return passed, mass - before
+    # No branches, as none could be predicted. Read as unsigned integers, negative floats are the
+    # largest, so the minimum is the last remainder that was not negative.
+    overshot, rest = 0, np.float32(mass).view(np.uint32)
+    for index in range(count):
+        mass -= values[run, np.uint64(start + index)]
+        bits = np.float32(mass).view(np.uint32)
+        overshot += np.int64(bits >> np.uint32(31))
+        rest = np.uint32(min(rest, bits))
+    if overshot:
+        return count - overshot, np.uint32(rest).view(np.float32)
     passed = count - 1  # rounding took `mass` past the end
     while passed > 0 and values[run, start + passed] == 0:
         passed -= 1
@@ -51,6 +54,8 @@ def descend(
     """Find the leaf of each of `masses` [N], a level at a time so that their misses overlap."""
     slots[:] = 0
     for level in levels:
+        for slot in slots:
+            prefetch(sums, run, level + slot * FANOUT)
         for index in range(len(slots)):
             first = slots[index] * FANOUT
             child, masses[index] = pick(sums, run, level + first, FANOUT, masses[index])
@@ -68,6 +73,10 @@ def assign(
 ) -> None:
     """Set leaves `slots` [N] to `values` [N]."""
     depth = len(levels)
+    for slot in slots:
+        prefetch(sums, run, levels[-1] + slot)
+        prefetch(sums, run, levels[-2] + slot // FANOUT)
+        prefetch(least, run, levels[-2] + slot // FANOUT)
     for index in range(len(slots)):
         node, new = slots[index], values[index]
         old = sums[run, levels[-1] + node]

@@ -16,6 +16,7 @@ def _add_batches(
     runs: np.ndarray,
     error: np.ndarray,
     q: np.ndarray,
+    w: np.ndarray,
     clip: float,
     sums: np.ndarray,
     updates: np.ndarray,
@@ -31,6 +32,9 @@ def _add_batches(
             errors += error[run, index]
             best_values += best
             clipped += error[run, index] > clip
+        for index in range(w.shape[1]):
+            sums[run, _W] += w[run, index]
+            sums[run, _W_SQUARED] += np.float64(w[run, index]) ** 2
         updates[run] += 1
         sums[run, _REPLAYED] += error.shape[1]
         sums[run, _ERROR] += errors
@@ -48,6 +52,7 @@ class Tally:
         self._settings = settings
         self._clip = float(settings.priority_clip or np.inf)
         self._pixels = settings.network != "mlp"
+        self._no_w = np.zeros((width, 0), np.float32)
         self.updates = np.zeros(width, np.int64)
         self.games = [0] * width
         self.converged_step: list[int | None] = [None] * width
@@ -72,11 +77,9 @@ class Tally:
 
     def replayed(self, runs: np.ndarray, signals: Signals, diverged: np.ndarray) -> bool:
         """Count an update. False if a loss was not finite; `diverged` [R] then marks whose."""
-        if self._pixels:
-            w = signals.on_policyness()[runs].astype(np.float64)
-            self._sums[runs, _W:] += np.stack([w, w * w], axis=-1).sum(axis=1)
+        w = signals.on_policyness() if self._pixels else self._no_w
         totals = (self._sums, self.updates, diverged)
-        return _add_batches(runs, signals.error, signals.q, self._clip, *totals)
+        return _add_batches(runs, signals.error, signals.q, w, self._clip, *totals)
 
     def take_means(self, run: int) -> dict[str, float | None]:
         """Means over the transitions replayed since the last call; None if there were none."""
