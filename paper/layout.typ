@@ -36,6 +36,7 @@
     {
       set text(size: size, hyphenate: false)
       set par(justify: false, leading: 0.4em)
+      set table.cell(breakable: false)
       table(
         columns: if columns == auto { header.len() } else { columns },
         align: (x, y) => (if is-numeric(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
@@ -97,16 +98,17 @@
 
 #let claims-table() = {
   let lines(items) = items.join(linebreak())
+  let unbroken(words) = words.replace(" ", "\u{a0}")
   let rows = ()
   for (paper, name) in authors {
     rows.push((table.cell(colspan: 8, strong(emph(name))),))
     for claim in content.claims.filter(claim => claim.paper == paper) {
       rows.push((
         str(claim.id),
-        [#claim.text #muted(claim.where.replace(" ", "\u{a0}"))],
+        [#claim.text #muted(unbroken("(" + claim.where + ")"))],
         claim.published,
-        lines(claim.ours),
-        muted(claim.unit),
+        if claim.scale == "not tested" { muted(lines(claim.ours)) } else { lines(claim.ours) },
+        muted(unbroken(claim.unit)),
         muted(lines(claim.basis)),
         verdict(claim.protocol),
         verdict(claim.scale),
@@ -119,7 +121,7 @@
     columns: (auto, 1fr, auto, auto, auto, 69pt, 50pt, 50pt),
     numeric: (false, false, true, true),
     size: 7.2pt,
-    inset: (x: 2.2pt, y: 2.4pt),
+    inset: (x: 2.2pt, y: 2.6pt),
   )
 }
 

@@ -7,13 +7,14 @@
   We wrote new code from three papers that each change one decision of a deep Q-learning agent:
   which transitions to replay (Zhao et al.), how long to repeat an action (Chen et al.), and which
   transitions to keep (Unno and Tsuruoka). #content.headline.join(" ")
+  #if content.own.len() > 0 [Your own studies are in @own.]
 ]
 #let key = [
   A value is the first method named minus the second, or the share of games won; “Paper” is the same
-  statistic on the paper's printed numbers#if content.scale != "paper" [, which on Atari come from
-  far longer runs and do not compare with ours]. Two lines are the two readings of CartPole's
+  statistic on the paper's printed numbers#if content.scale != "paper" [ (‡: from far longer runs, not like for like)].
+  Two lines are the two readings of CartPole's
   settings (Z7): constant ε, then falling ε. A verdict needs Holm's correction, which the intervals do
-  not have (@protocol). † marks a comparison across devices or precisions.
+  not have (@protocol). Grey values earn no verdict, and “Basis” says why. † marks a comparison across devices or precisions.
 ]
 #on-web(par(opening), text(size: 9pt, par(leading: 0.5em, opening)))
 #claims-table()

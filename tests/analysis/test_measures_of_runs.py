@@ -101,6 +101,9 @@ def test_missing_failed_wrapped_and_mixed_runs_are_all_named(tmp_path):
         "seed 1 of per on Alien",
         "all seeds of every arm on Riverraid and Robotank",
     ]
+    write_study(tmp_path / "one", study, games=1)
+    one_game = StudyRuns(study, "desk", tmp_path / "one")
+    assert inventory.missing(one_game) == ["all seeds of every arm on every game but Alien"]
     text = " ".join(inventory.notes(data))
     assert "58 of 72 runs" in text
     assert "no statistic: twice on Alien, seed 0." in text

@@ -113,8 +113,8 @@ def build(
         own_sheets = [Sheet(root, folder) for folder in own_folders]
         content = {
             "scale": scale,
-            "headline": summary.headline(judgements, library),
-            "claims": summary.page_one(judgements),
+            "headline": summary.headline(judgements, library, scale),
+            "claims": summary.page_one(judgements, scale),
             "summary": {exhibit["name"]: exhibit for exhibit in overall.exhibits},
             "studies": {name: _study_content(sheets[name], library[name]) for name in library},
             "own": [_study_content(*pair) for pair in zip(own_sheets, own, strict=True)],
@@ -126,7 +126,9 @@ def build(
         wanted = [s for name, s in sheets.items() if name in asked or (figures / name).exists()]
         for sheet in (overall, *wanted, *own_sheets):
             _publish(sheet, figures)
-    _replace(figures / "findings.md", summary.findings_markdown(judgements, library).encode())
+    _replace(
+        figures / "findings.md", summary.findings_markdown(judgements, library, scale).encode()
+    )
     for name, document in documents.items():
         _replace(out / "paper" / name, document)
     return out / "paper" / "report.pdf"

@@ -12,7 +12,7 @@ from replay_study.analysis.data import StudyRuns
 from replay_study.analysis.measures import agreement_by_seed, raw
 from replay_study.analysis.sheet import Row, Sheet
 from replay_study.analysis.statistics import Estimate, over_seeds
-from replay_study.analysis.wording import Cell, Printed, listed, spread_note
+from replay_study.analysis.wording import Cell, Printed, listed, seed_range, spread_note
 
 ENV = "cartpole"
 READINGS = {"": "Constant ε", "_falling": "Falling ε"}
@@ -64,11 +64,13 @@ def _solved_curves(sheet: Sheet, data: StudyRuns) -> None:
             look = style.look(data, arm)
             panel.plot(at, share, drawstyle="steps-post", **look)
             if len(steps) >= statistics.FEWEST_UNITS:
-                panel.fill_between(at, low, high, color=look["color"], alpha=0.12, linewidth=0)
+                panel.fill_between(
+                    at, low, high, step="post", color=look["color"], alpha=0.12, lw=0
+                )
         panel.set(xlim=(0, None), ylim=(-2, 102))
     caption = (
-        "Kaplan-Meier curves of the runs in the table above, with Greenwood's 95% bands. A run "
-        "that reaches the budget is censored there."
+        f"Kaplan-Meier curves of {seed_range(len(data.runs(arm, ENV)) for arm in data.arms)}, with "
+        "Greenwood's 95% bands. A run that reaches the budget is censored there."
     )
     sheet.figure("converged", "Runs converged by each step", caption, figure)
 
@@ -98,7 +100,8 @@ def _convergence_caption(data: StudyRuns) -> str:
     return (
         "The capped mean counts a run that never converged as the whole budget. The mean over "
         "converged runs is probably what the paper prints (Z8), and flatters a method that often "
-        f"fails. {_note(data, 'brackets')}"
+        f"fails; below {statistics.FEWEST_UNITS} such runs, it has their range. "
+        + _note(data, "brackets")
     )
 
 

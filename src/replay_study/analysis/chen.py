@@ -118,7 +118,7 @@ def _skips(sheet: Sheet, data: StudyRuns) -> None:
             if counts:
                 skips, decisions = np.array(sorted(counts.items())).T
                 x, height = skips + (index + 0.5) * width - 0.5, 100 * decisions / decisions.sum()
-                panel.vlines(x, 0, height, color=style.look(data, arm)["color"], linewidth=1.3)
+                panel.bar(x, height, width, color=style.look(data, arm)["color"], linewidth=0)
         panel.set(ylim=(0, 100), xticks=[4, 12, 20], xlim=(2.5, 22.5))
     style.arm_legend(figure, data, arms)
     caption = (

@@ -48,7 +48,8 @@ class StudyRuns:
         self.random_play: dict[str, Array] = {}
         for env in (env for env in self.planned_games if environment_kind(env) == "atari"):
             wanted = Derivation("random_play", self.name, env, (self._first(env=env),))
-            if record := next(filter(None, (folder.derived(wanted) for folder in folders)), None):
+            record = next(filter(None, (folder.derived(wanted) for folder in folders)), None)
+            if record and record.columns:
                 self.random_play[env] = np.array(record.columns["score"], float)
 
     def _first(self, arm: str | None = None, env: str | None = None) -> Experiment:

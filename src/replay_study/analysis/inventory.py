@@ -1,5 +1,6 @@
 """What was run and what was not: missing and failed runs, flags, settings and cost."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -38,11 +39,17 @@ def missing(data: StudyRuns) -> list[str]:
                 by_seeds[some if done else "all seeds"].append(experiment.arm)
         for gap, arms in by_seeds.items():
             by_gap[gap, "every arm" if len(arms) == len(planned) else listed(arms)].append(env)
-    several = len(data.planned_games) > 1
-    return [
-        f"{gap} of {arms}" + f" on {listed(map(game_title, envs))}" * several
-        for (gap, arms), envs in by_gap.items()
-    ]
+    return [f"{gap} of {arms}{_on(data, envs)}" for (gap, arms), envs in by_gap.items()]
+
+
+def _on(data: StudyRuns, games: Sequence[str]) -> str:
+    """These games, or the others where that is shorter."""
+    others = [game for game in data.planned_games if game not in games]
+    if not others:
+        return " on every game" * (len(games) > 1)
+    if len(others) < len(games):
+        return f" on every game but {listed(map(game_title, others))}"
+    return f" on {listed(map(game_title, games))}"
 
 
 def notes(data: StudyRuns) -> list[str]:
@@ -181,7 +188,9 @@ def _machines(sheet: Sheet, runs: Sequence[Run]) -> None:
     rows: list[Row] = [
         {
             **dict(zip(("Processor", "Device", "Precision", "Versions"), key, strict=True)),
-            "Commits": listed(sorted({commit[:7] for commit in commits}), 4),
+            "Commits": listed(
+                sorted({re.sub(r"(?<=\b[0-9a-f]{7})[0-9a-f]+", "", c) for c in commits}), 4
+            ),
             "Runs": len(commits),
         }
         for key, commits in sorted(groups.items())

@@ -18,8 +18,8 @@ MAIN_CLAIMS = (2, 5, 7, 12, 14, 24, 25)
 
 
 def _basis(finding: Finding) -> str:
-    text = "; ".join(filter(None, [finding.basis, finding.obstacle]))
-    return text + " †" * finding.mixed_hardware
+    """What the verdict rests on, or else why there is none."""
+    return (finding.obstacle or finding.basis) + "†" * finding.mixed_hardware
 
 
 def _covers(finding: Finding) -> str | None:
@@ -88,12 +88,14 @@ def _ours(judgement: Judgement) -> list[str]:
     return [show(f.effect) for f in findings] if any(f.effect for f in findings) else [show(None)]
 
 
-def _published(judgement: Judgement) -> str:
-    value = published_effect(judgement.claim)
-    return "in words" if value is None else show(value)
+def _published(judgement: Judgement, scale: str) -> str:
+    claim = judgement.claim
+    if (value := published_effect(claim)) is None:
+        return show(None) if claim.untested else "in words"
+    return show(value) + "‡" * (claim.study.startswith("atari") and scale != "paper")
 
 
-def page_one(judgements: Sequence[Judgement]) -> list[dict[str, Any]]:
+def page_one(judgements: Sequence[Judgement], scale: str) -> list[dict[str, Any]]:
     return [
         {
             "id": j.claim.id,
@@ -102,7 +104,7 @@ def page_one(judgements: Sequence[Judgement]) -> list[dict[str, Any]]:
             "text": j.claim.text,
             "untested": j.claim.untested,
             "unit": "" if j.claim.untested else j.claim.unit,
-            "published": _published(j),
+            "published": _published(j, scale),
             "ours": _ours(j),
             "basis": list(dict.fromkeys(map(_basis, j.findings))),
             "protocol": j.at_protocol,
@@ -121,9 +123,8 @@ def _tally(verdicts: Sequence[Verdict]) -> str:
     return listed(f"{counts[v]} {phrases.get(v, v)}" for v in Verdict if counts[v])
 
 
-def headline(judgements: Sequence[Judgement], library: Library) -> list[str]:
+def headline(judgements: Sequence[Judgement], library: Library, scale: str) -> list[str]:
     """The report's opening sentences."""
-    scale = next(iter(library.values())).scale
     runs = inventory.distinct_runs(library.values())
     planned = {
         (e.key, e.env, s) for d in library.values() for e in d.experiments.values() for s in e.seeds
@@ -137,7 +138,7 @@ def headline(judgements: Sequence[Judgement], library: Library) -> list[str]:
         f"Of {len(judgements)} claims, at the papers' own protocols we find "
         f"{_tally([j.at_protocol for j in judgements])}; at the scale that we ran, "
         f"{_tally([j.at_scale for j in judgements])}.",
-        f"This report rests on {len(runs):,} of the {counted(len(planned), 'run')} of the {scale} "
+        f"This rests on {len(runs):,} of the {counted(len(planned), 'run')} of the {scale} "
         "scale" + (f", which took {listed(costs)}." if costs else "."),
     ]
     if scale == "quick":
@@ -154,7 +155,7 @@ def headline(judgements: Sequence[Judgement], library: Library) -> list[str]:
     return sentences
 
 
-def findings_markdown(judgements: Sequence[Judgement], library: Library) -> str:
+def findings_markdown(judgements: Sequence[Judgement], library: Library, scale: str) -> str:
     """The README's table."""
     lines = [
         "| Claim | Published | Ours [95% interval] | At the paper's protocol | At our scale |",
@@ -168,13 +169,16 @@ def findings_markdown(judgements: Sequence[Judgement], library: Library) -> str:
         ]
         cells = [
             f"{PAPERS[j.claim.paper]}, {j.claim.where}: {j.claim.text}",
-            _published(j),
+            _published(j, scale),
             "<br>".join(ours) or _basis(j.findings[0]),
             j.at_protocol,
             j.at_scale,
         ]
         lines.append(f"| {' | '.join(cells)} |")
-    sentences = ["Effects are the first method minus the second.", *headline(judgements, library)]
+    key = "A value is the first method named minus the second, or the share of games won."
+    meanings = {"‡": "from far longer runs than ours", "†": "across devices or precisions"}
+    marks = [f"{mark}: {text}." for mark, text in meanings.items() if mark in "".join(lines)]
+    sentences = [key, *marks, *headline(judgements, library, scale)]
     return "\n".join([*lines, "", " ".join(sentences), ""])
 
 

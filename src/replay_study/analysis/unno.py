@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from replay_study.analysis import atari, curves, published, statistics, style
 from replay_study.analysis.data import StudyRuns
@@ -72,7 +72,7 @@ def _fig1(sheet: Sheet, data: StudyRuns) -> None:
         "The method's best evaluation minus FIFO's, over the size of the unrestricted agent's "
         f"(U10). The method is higher on {wins} of {counted(len(gains), 'game')} and lower on "
         f"{losses}; the paper reports {'{} of {}'.format(*published.unno_games_won())}. "
-        f"{seed_range(map(len, method.values()))} a game, and no interval: one bar says little. "
+        f"Each bar rests on {seed_range(map(len, method.values()))}, and alone says little. "
         f"Bars beyond {BAR_LIMIT_PERCENT}% are cut and labelled."
     )
     if undefined := [game_title(game) for game in gains if game not in bars.index]:
@@ -131,7 +131,7 @@ def _median(runs: Sequence[Run], measure: Callable[[Run], float | None]) -> floa
     return float(np.median(values)) if values else np.nan
 
 
-def _held(runs: Sequence[Run], name: str) -> float:
+def _at_end(runs: Sequence[Run], name: str) -> float:
     return _median(runs, lambda run: final(run, name))
 
 
@@ -148,25 +148,25 @@ def _memory(sheet: Sheet, data: StudyRuns) -> None:
     sizes: list[Row] = []
     contents: list[Row] = []
     for arm, own in runs.items():
-        transitions, held = _held(own, "transitions_held"), _held(own, "bytes_held")
+        transitions, held = _at_end(own, "transitions_held"), _at_end(own, "bytes_held")
         packed = _median(own, lambda run: run.compressed_bytes)
         sizes.append(
             {
                 "Method": data.label(arm),
                 "Transitions": transitions,
-                "Distinct frames": _held(own, "frames_held"),
+                "Distinct frames": _at_end(own, "frames_held"),
                 "MB": held / MEGABYTE,
                 "MB with zstd": packed / MEGABYTE,
-                "Saving in transitions": _held(whole, "transitions_held") / transitions,
-                "Saving in bytes": _held(whole, "bytes_held") / held,
-                "Saving with zstd too": _held(whole, "bytes_held") / packed,
+                "Saving in transitions": _at_end(whole, "transitions_held") / transitions,
+                "Saving in bytes": _at_end(whole, "bytes_held") / held,
+                "Saving with zstd too": _at_end(whole, "bytes_held") / packed,
             }
         )
         contents.append(
             {
                 "Method": data.label(arm),
-                "Newcomers refused (%)": 100 * _through_training(own, "refused_share"),
-                "Final age (steps)": _held(own, "mean_age_steps"),
+                "Newcomers refused (%)": 100 * _at_end(own, "refused_share"),
+                "Final age (steps)": _at_end(own, "mean_age_steps"),
                 "Mean w": _through_training(own, "w_mean"),
                 "SD of w": _through_training(own, "w_sd"),
                 "Priorities clipped (%)": 100 * _through_training(own, "clipped_share"),
@@ -189,6 +189,7 @@ def _memory(sheet: Sheet, data: StudyRuns) -> None:
     looks = {arm: _marker(data, arm) for arm in scores}
     for panel, size in zip(axes, ("MB", "MB with zstd"), strict=True):
         panel.set_xscale("log")
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         panel.xaxis.set_minor_formatter(NullFormatter())
         for (arm, values), row in zip(scores.items(), sizes, strict=True):
@@ -314,7 +315,10 @@ def draw_rules(sheet: Sheet, data: StudyRuns) -> None:
         sheet.figure("controls", "Our controls for pruning", caption, figure)
     if data.present(MAIN_ARMS):
         figure, note = _rule_curves(data, MAIN_ARMS, "mean_error")
-        caption = f"The paper's section 6 says that the method's errors tend to be larger. {note}"
+        caption = (
+            "Rainbow's loss, the cross-entropy (U1). The paper's section 6 says that the method's "
+            f"errors tend to be larger. {note}"
+        )
         sheet.figure("errors", "Error of the replayed transitions", caption, figure)
     atari.aggregates(sheet, data, sorted(data.arms, key=lambda arm: arm != "fifo"), "last_score")
     _memory(sheet, data)

@@ -99,8 +99,8 @@ def check_gate(gate: Gate, data: StudyRuns, fewest_games_share: float) -> tuple[
         beaten = sum(data.beats_random(gate.arm, game) for game in tried)
         needed = int(np.ceil(gate.share * planned))
         sentence = (
-            f"{data.label(gate.arm)} clearly beats our random play on {beaten} of the "
-            f"{counted(len(tried), 'game')} that have both; {needed} of {planned} are needed."
+            f"{data.label(gate.arm)} clearly beats our random play on {beaten} of "
+            f"{counted(len(tried), 'game')} run; the gate asks for {needed} of all {planned}."
         )
         if beaten >= needed:
             return None, sentence
@@ -130,7 +130,8 @@ def _find(claim: Claim, suffix: str, reading: str, library: Library, claims: Cla
     games = statistics.shared_games(*values)
     if not games:
         ran = all(side.all_runs([arm], named) for side, arm in sides)
-        return Finding(claim, reading, "measure missing" if ran else "no runs")
+        reason = "quick scale" if data.scale == "quick" else "measure missing"
+        return Finding(claim, reading, reason if ran else "no runs")
     at_protocol = all(side.at_paper_protocol(arm, games[0]) for side, arm in sides)
     if data.scale == "quick" and not at_protocol:
         return Finding(claim, reading, "quick scale")
@@ -155,7 +156,7 @@ def _find(claim: Claim, suffix: str, reading: str, library: Library, claims: Cla
         basis = f"{len(games)}{of} games {TIMES} {basis}"
     obstacle = None
     if len(games) < claims.rules.fewest_games_share * len(named):
-        obstacle = "too few games"
+        obstacle = f"only {len(games)} of {len(named)} games"
     elif statistics.resampling_unit(arm, *controls) is None:
         obstacle = "too few seeds"
     elif claim.gate:

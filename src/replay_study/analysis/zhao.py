@@ -8,7 +8,7 @@ from replay_study.analysis.measures import column, raw, samples
 from replay_study.analysis.published import ZHAO_METHODS, game_title
 from replay_study.analysis.sheet import Row, Sheet
 from replay_study.analysis.statistics import over_seeds
-from replay_study.analysis.wording import Printed, counted
+from replay_study.analysis.wording import Printed, seed_range
 
 HISTOGRAM_BINS = 20
 TRAINING_SCORE = "Mean score of recent training games"
@@ -68,14 +68,14 @@ def _top_errors(sheet: Sheet, data: StudyRuns) -> None:
         weights = np.concatenate([record.transitions for record in records]) / len(records)
         if len(returns):
             # Clipped returns are whole numbers; other bin widths would comb the histogram.
-            width = max(1, np.ceil(np.ptp(returns) / HISTOGRAM_BINS))
-            edges = np.arange(returns.min() - 0.5, returns.max() + width, width)
+            width = max(1, np.ceil(np.ptp([0, *returns]) / HISTOGRAM_BINS))
+            edges = np.arange(min(0, returns.min()) - 0.5, returns.max() + width, width)
             panel.stairs(
                 np.histogram(returns, edges, weights=weights)[0], edges, fill=True, color=style.BLUE
             )
     caption = (
         "The 30% of PER's buffer with the largest TD errors, by the return of their episode; mean "
-        f"counts of up to {counted(max(len(records) for _, records in moments), 'seed')}. The "
+        f"counts of {seed_range(len(records) for _, records in moments)}. The "
         "paper's text says that most lie in low-return episodes, with a tail of high ones."
     )
     sheet.figure("zhao_fig6", "Zhao Fig. 6: where large errors lie", caption, figure)
