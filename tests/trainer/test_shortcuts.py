@@ -1,0 +1,164 @@
+"""Every shortcut of the learner against the plain computation."""
+
+import numpy as np
+import pytest
+import torch
+from learner_support import (
+    distance,
+    fill,
+    images,
+    in_torch_layout,
+    learner_of,
+    split_networks,
+    update,
+)
+from torch._subclasses import FakeTensorMode
+from torch.nn import functional
+from trainer_support import RAINBOW, advance, agent_on, flat_weights, tiny
+
+from replay_study.learner import Learner
+from replay_study.learner.network import Network
+from replay_study.learner.program import Program
+
+STRIDES = {"small": (5, 5), "nature": (4, 2, 1)}
+BLANK_STACKS = np.zeros((2, 84, 84, 4), np.uint8)
+DDQN = {"network": "small", "hidden_units": [64]}
+# Adam's usual epsilon would blow a gradient's last bit up into a whole step.
+STEADY = {"optimizer_epsilon": 1e-2}
+
+
+@pytest.mark.parametrize("seeds", [[0], [0, 1, 2]], ids=["alone", "population"])
+@pytest.mark.parametrize("name", STRIDES)
+def test_rearranged_convolutions_are_torchs(name, seeds):
+    learner = learner_of(seeds, network=name, batch_size=3)
+    split_networks(learner)
+    fill(learner)
+    weights = {
+        n: w.clone().requires_grad_() for n, w in learner.state.online.items() if "conv" in n
+    }
+    ours = learner.network.trunk(weights, torch.tensor(learner.batch.observation))
+    found = dict(zip(weights, torch.autograd.grad((ours**2).sum(), weights.values()), strict=True))
+    for run in range(len(seeds)):
+        plain = {n: w.requires_grad_() for n, w in in_torch_layout(weights, run).items()}
+        x = images(learner.batch.observation[run])
+        for depth, stride in enumerate(STRIDES[name], start=1):
+            kernel, bias = plain[f"conv{depth}.weight"], plain[f"conv{depth}.bias"]
+            x = functional.conv2d(x, kernel, bias, stride).relu()
+        (x**2).sum().backward()
+        torch.testing.assert_close(ours[run], x.permute(0, 2, 3, 1).flatten(1))
+        for part, gradient in in_torch_layout(found, run).items():
+            assert distance(gradient, plain[part].grad) < 1e-4, part
+
+
+def test_dopamines_network_scales_its_inputs_and_stacks_two_layers():
+    scale = [2.4, 5, 0.26, 6.28]
+    learner = learner_of(hidden_units=[32, 32], observation_scale=scale, outputs=2)
+    split_networks(learner)
+    w, observation = learner.weights_of(0), np.array([[1, -2, 0.1, 3]], np.float32)
+    x = np.maximum(0, observation / scale @ w["hidden1.weight"] + w["hidden1.bias"])
+    x = np.maximum(0, x @ w["hidden2.weight"].T + w["hidden2.bias"])
+    expected = x @ w["output.weight"].T + w["output.bias"]
+    np.testing.assert_allclose(learner.q(np.arange(1), observation, []), expected, rtol=1e-5)
+
+
+def exercised(seeds, **changes):
+    """The results of every pass over a few rounds, and the change in each run's weights."""
+    learner, runs, found = learner_of(seeds, **STEADY | changes), np.arange(len(seeds)), []
+    split_networks(learner)
+    before = np.array([flat_weights(learner, run) for run in runs])
+    for round_ in range(4):
+        weights = fill(learner, round_)
+        found.append(learner.q(runs, learner.batch.observation[:, 0], learner.noise_streams).copy())
+        if learner.caches_target:
+            found.append(learner.score_newcomers(runs).kl.copy())
+            learner.cache_batch(0)
+        signals = update(learner, weights, 1e-3 / (1 + round_), runs[-1:] if round_ == 2 else runs)
+        found += [column.copy() for column in signals[:3]]
+        if round_ == 1:
+            learner.copy_target()
+    return learner, found, np.array([flat_weights(learner, run) for run in runs]) - before
+
+
+@pytest.mark.parametrize(
+    ("seeds", "changes", "precision", "tolerance"),
+    [
+        ([0, 1], DDQN, "fp32", 1e-4),
+        ([0], DDQN | RAINBOW | {"cache_target": True}, "bf16", 0.05),
+    ],
+    ids=["ddqn population", "rainbow in bf16"],
+)
+def test_compiled_is_eager(seeds, changes, precision, tolerance):
+    learner, found, change = exercised(seeds, **changes, compile=True, precision=precision)
+    _, expected, plain_change = exercised(seeds, **changes, precision=precision)
+    assert learner.compiled
+    assert max(map(distance, [*found, *change], [*expected, *plain_change])) < tolerance
+
+
+@pytest.mark.parametrize("changes", [DDQN, DDQN | RAINBOW], ids=["ddqn", "rainbow"])
+def test_bf16_is_close_to_fp32(changes):
+    (learner, found, change), (_, expected, plain_change) = (
+        exercised([0], **changes, precision=precision) for precision in ("bf16", "fp32")
+    )
+    # bf16 keeps 8 bits; a step differs more, as some units cross their threshold.
+    assert 0 < max(map(distance, found, expected)) < 0.03
+    assert distance(change, plain_change) < 0.15
+    for name, weight in learner.state.online.items():
+        assert torch.equal(weight, learner.state.weights[name].to(weight.dtype))
+
+
+@pytest.mark.parametrize("eviction", ["fifo", "surprise_on_policy"])
+def test_cached_target_features_are_never_stale(eviction):
+    options = RAINBOW | STEADY | {"eviction": eviction, "capacity": 30, "learning_rate": 0.02}
+    options |= {"steps_per_update": 2, "target_copy_steps": 15}
+    cached, plain = (agent_on("breakout", cache_target=on, **options) for on in (True, False))
+    for _ in range(100):
+        errors = [advance(agent, 1).learner.signals.error for agent in (cached, plain)]
+        np.testing.assert_allclose(*errors, rtol=1e-5)
+    assert cached.learner.caches_target and not plain.learner.caches_target
+    np.testing.assert_allclose(flat_weights(cached.learner), flat_weights(plain.learner), 0, 1e-5)
+
+
+def test_compression_changes_nothing():
+    options = {"capacity": 30, "eviction": "random", "n_step": 3}
+    pair = [advance(agent_on("pong", compress_frames=on, **options), 100) for on in (True, False)]
+    assert (flat_weights(pair[0].learner) == flat_weights(pair[1].learner)).all()
+
+
+def test_without_a_compiler_it_says_so_in_one_line_and_learns(monkeypatch, capsys):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    fallback, eager = (advance(agent_on(compile=on), 40).learner for on in (True, False))
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "No C++ compiler" in line and not fallback.compiled
+    assert (flat_weights(fallback) == flat_weights(eager)).all()
+
+
+def run_on_meta(changes):
+    """Every pass, on fake tensors, which refuse to mix devices as real ones do on a GPU."""
+    settings = tiny(peak_checks=1, **changes).model_copy(update={"device": "meta"})
+    blank = np.zeros((2, 4), np.float32) if settings.network == "mlp" else BLANK_STACKS
+    learner = Learner(settings, blank, 6, [0, 1])
+    programs = [value for value in vars(learner).values() if isinstance(value, Program)]
+    for program in programs:
+        assert {tensor.device.type for tensor in program._tensors} == {"meta"}
+        with FakeTensorMode() as mode:
+            program._flat(*map(mode.from_tensor, program._tensors))
+    return len(programs)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"observation_scale": [1, 2, 3, 4], "optimizer": "rmsprop", "gradient_clip": "element"},
+        DDQN | {"cache_target": True},
+        RAINBOW | {"network": "nature", "precision": "bf16"},
+    ],
+    ids=["mlp", "ddqn", "rainbow"],
+)
+def test_no_pass_makes_a_tensor_on_the_wrong_device(changes):
+    assert run_on_meta(changes) >= 7
+
+
+def test_the_meta_device_catches_a_misplaced_tensor(monkeypatch):
+    monkeypatch.setattr(Network, "support", lambda *_: torch.linspace(-10, 10, 51))
+    with pytest.raises(RuntimeError, match="device"):
+        run_on_meta(RAINBOW)
