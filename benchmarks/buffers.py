@@ -121,12 +121,14 @@ def memory(game: str = "seaquest", transitions: str = "1000000") -> None:
         start = time.perf_counter()
         checkpoints.save(Path(folder, "checkpoint.npz"), agent, {})
         seconds = time.perf_counter() - start
+    raw_mb = diagnostics.curve_row(agent, 0)["bytes_held"] / 1e6
+    share = seconds / settings.checkpoint_seconds
     figures = {
-        "Frames and rows uncompressed": f"{diagnostics.curve_row(agent, 0)['bytes_held'] / 1e6:,.0f} MB",
+        "Frames and rows uncompressed": f"{raw_mb:,.0f} MB",
         "Growth of the process while filling": f"{full - empty:,.0f} MB",
         f"Growth over {capacity // 10:,} further steps": f"{later - full:,.0f} MB",
         "Peak of the process, checkpoint included": f"{peak_mb():,.0f} MB",
-        "One checkpoint": f"{seconds:.1f} s, {seconds / settings.checkpoint_seconds:.1%} of the time",
+        "One checkpoint": f"{seconds:.1f} s, {share:.1%} of the time",
     }
     rows = [[f"{capacity:,} transitions of {game}", ""], *map(list, figures.items())]
     publish("memory", rows, f"Random play, on an {processor()}.", write=True)

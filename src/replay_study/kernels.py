@@ -50,7 +50,7 @@ def _prefetch_address(_context: Any, address: Any) -> tuple[Any, Any]:
 def prefetch(values: np.ndarray, run: int, index: int) -> None:
     """Start loading `values[run, index]`. Cache misses are most of a large population's replay."""
     offset = run * values.strides[0] + index * values.strides[1]
-    _prefetch_address(np.int64(values.ctypes.data) + offset)
+    _prefetch_address(np.int64(values.ctypes.data) + offset)  # type: ignore[call-arg]
 
 
 @inline

@@ -67,7 +67,8 @@ class AtariGame:
             reward += ale.act(pressed)
             frames += 1
             if stop_on_lost_life:
-                life_lost, lives = ale.lives() < lives, ale.lives()
+                # The last life ends with the game, which some games declare a few frames later.
+                life_lost, lives = 0 < ale.lives() < lives, ale.lives()
             if life_lost or ale.game_over():
                 break
         self._played.append((action, frames))

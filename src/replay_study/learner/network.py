@@ -47,13 +47,11 @@ def _product(x: Tensor, weight: Tensor) -> Tensor:
 
 
 def _blocks(x: Tensor, size: int) -> Tensor:
-    """[R, N, H, W, C] to [R, N, H / size, W / size, size * size * C]."""
+    """[R, N, H, W, C] to [R, N, H / size, W / size, size * size * C]; packed pixels unpack."""
     runs, count, side = *x.shape[:2], x.shape[2] // size
-    # A pixel's four bytes move several times faster as one word.
-    cells = x.view(torch.int32) if x.dtype == torch.uint8 else x
-    grid = cells.reshape(runs, count, side, size, side, -1).transpose(3, 4)
+    grid = x.reshape(runs, count, side, size, side, -1).transpose(3, 4)
     blocks = grid.reshape(runs, count, side, side, -1)
-    return blocks.view(torch.uint8) if x.dtype == torch.uint8 else blocks
+    return blocks.view(torch.uint8) if x.dtype == torch.int32 else blocks
 
 
 def _convolution(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
@@ -151,7 +149,8 @@ class Network:
             if scale := self.settings.observation_scale:
                 x = torch.stack([x[..., cell] / by for cell, by in enumerate(scale)], dim=-1)
             return x
-        x = x[:, :, : self._visible_side, : self._visible_side]
+        visible = slice(self._visible_side)
+        x = x.view(torch.int32)[:, :, visible, visible]  # a pixel's four bytes move faster as one
         for depth, (_, _, stride) in enumerate(self.convolutions, start=1):
             kernel = weights[f"conv{depth}.weight"]
             y = _convolution(x, kernel, stride)

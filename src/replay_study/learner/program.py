@@ -73,7 +73,7 @@ class Program:
 
         # torch.compile would check its guards on every call, which costs more than a small update.
         graph = make_fx(lambda *tensors: self._flat(*tensors), tracing_mode="fake")(*self._tensors)
-        return partial(_inductor.compile(graph, self._tensors, INDUCTOR_OPTIONS), *self._tensors)
+        return partial(_inductor.compile(graph, [*self._tensors], INDUCTOR_OPTIONS), *self._tensors)
 
     def _first_run(self) -> None:
         compute = self._build()

@@ -37,7 +37,7 @@ def pick(
     for index in range(count):
         mass -= values[run, np.uint64(start + index)]
         bits = np.float32(mass).view(np.uint32)
-        overshot += np.int64(bits >> np.uint32(31))
+        overshot += int(bits >> np.uint32(31))
         rest = np.uint32(min(rest, bits))
     if overshot:
         return count - overshot, np.uint32(rest).view(np.float32)

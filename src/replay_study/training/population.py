@@ -72,7 +72,8 @@ class Population:
         while len(due := agent.runs[(clock.spent >= clock.alarm)[agent.runs]]):
             index = self._next_moment[due].min()
             runs = due[self._next_moment[due] == index]
-            self._measure(runs, *self._moments[index], poll)
+            moment, events = self._moments[index]
+            self._measure(runs, moment, events, poll)
             self._next_moment[runs] += 1
             if index + 1 < len(self._moments):
                 clock.alarm[runs] = self._moments[index + 1][0]
