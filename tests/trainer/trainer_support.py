@@ -85,10 +85,6 @@ def state_of(target):
     return checkpoints.encode(target, arrays), [array.tobytes() for array in arrays.values()]
 
 
-def numbers_of(run):
-    return run.model_dump(exclude={"provenance", "settings"})
-
-
 def flat_weights(learner, run=0):
     return np.concatenate([weight.ravel() for weight in learner.weights_of(run).values()])
 
