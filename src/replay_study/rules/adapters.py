@@ -38,6 +38,23 @@ def _is_index(value: Any, limit: int) -> bool:
     return isinstance(value, int | np.integer) and bool(0 <= value < limit)
 
 
+def _pair(answer: Any) -> tuple[Any, Any]:
+    """What a method returned, or two Nones that fail the caller's checks."""
+    is_pair = isinstance(answer, tuple | list) and len(answer) == 2
+    return (answer[0], answer[1]) if is_pair else (None, None)
+
+
+def _own_attributes(rule: Rule) -> dict[str, Any]:
+    """A column kept under the rule's own name must stay a live view, so it is not saved."""
+    cells = rule.buffer.action if hasattr(rule, "buffer") else None
+    return {
+        name: value
+        for name, value in vars(rule).items()
+        if name not in (*Rule.GIVEN, "newcomer_signals")
+        and not (isinstance(value, np.ndarray) and np.may_share_memory(value, cells))
+    }
+
+
 class _Lifted:
     """Saves whatever attributes the user's rules have."""
 
@@ -45,8 +62,7 @@ class _Lifted:
 
     @property
     def attributes(self) -> list[dict[str, Any]]:
-        skipped = (*Rule.GIVEN, "newcomer_signals")
-        return [{k: v for k, v in vars(rule).items() if k not in skipped} for rule in self.rules]
+        return [_own_attributes(rule) for rule in self.rules]
 
     @attributes.setter
     def attributes(self, saved: list[dict[str, Any]]) -> None:
@@ -86,8 +102,8 @@ class UserSampler(_LiftedBufferRule, Sampler):
     def draw(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         batch_size = self.slots.shape[1]
         for run in runs.tolist():
-            drawn = self.rules[run].draw(batch_size, float(self.context.progress[run]))
-            if len(drawn) != 2 or any(np.shape(part) != (batch_size,) for part in drawn):
+            drawn = _pair(self.rules[run].draw(batch_size, float(self.context.progress[run])))
+            if any(np.shape(part) != (batch_size,) for part in drawn):
                 raise UserError(f"{self.name}.draw must return {batch_size} slots and weights")
             if np.asarray(drawn[0]).dtype.kind not in "iu":
                 raise UserError(f"{self.name}.draw must return whole numbers as slots")
@@ -144,10 +160,15 @@ class UserSkipper(_Lifted, Skipper):
         self, runs: np.ndarray, choice: np.ndarray, q: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         for run in runs.tolist():
-            action, skip = self.rules[run].decode(int(choice[run]), q[run].copy())
-            if not (_is_index(action, self.actions) and _is_index(skip - 1, LONGEST_SKIP_FRAMES)):
+            answer = self.rules[run].decode(int(choice[run]), q[run].copy())
+            action, skip = _pair(answer)
+            if not (
+                _is_index(action, self.actions)
+                and _is_index(skip, LONGEST_SKIP_FRAMES + 1)
+                and skip
+            ):
                 raise UserError(
-                    f"{self.settings.skip}.decode returned ({action!r}, {skip!r}); give an action "
+                    f"{self.settings.skip}.decode returned {answer!r}; give an action "
                     f"below {self.actions} and a skip of 1 to {LONGEST_SKIP_FRAMES} whole frames"
                 )
             self._action[run], self.skip[run] = action, skip

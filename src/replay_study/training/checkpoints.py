@@ -96,6 +96,8 @@ def load(path: Path, target: Any, conditions: dict[str, Any]) -> None:
     """Fill a newly built `target` from the file."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
+            if arrays.zip.testzip():  # NumPy trusts an array's header, and may stop before the CRC
+                raise zipfile.BadZipFile
             manifest = json.loads(arrays["manifest"].tobytes())
             if manifest["format_version"] > FORMAT_VERSION:
                 raise UserError(f"{path} was written by a newer replay-study; upgrade to resume")
@@ -106,7 +108,7 @@ def load(path: Path, target: Any, conditions: dict[str, Any]) -> None:
                         "on, or delete the file to start the run anew"
                     )
             _decode(manifest["state"], target, arrays)
-    except (zipfile.BadZipFile, OSError, EOFError, ValueError, KeyError, NotImplementedError) as e:
+    except (zipfile.BadZipFile, OSError, EOFError, ValueError, KeyError, RuntimeError) as e:
         raise UserError(
             f"{path} is damaged ({type(e).__name__}); delete it to start the run anew"
         ) from e
