@@ -173,7 +173,7 @@ def _pilots(sheet: Sheet) -> None:
             | {"Seeds": format_seeds(set(runs.seed)), "Mean final score": scores}
         )
     caption = (
-        "The runs by which the desk settings were chosen: baselines only, with seeds that the "
+        "The runs on which the desk settings were checked: baselines only, with seeds that the "
         f"studies do not use, on {listed(map(str, pilots.device.unique()))}."
     )
     sheet.table("pilots", "Pilot runs", caption, rows)

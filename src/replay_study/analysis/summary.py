@@ -148,7 +148,7 @@ def headline(judgements: Sequence[Judgement], library: Library, scale: str) -> l
             atari.budget_percent(d) for name, d in library.items() if name.startswith("atari")
         ]
         sentences.append(
-            f"Its Atari runs have {min(shares):.2g}% "
+            f"At that scale Atari runs have {min(shares):.2g}% "
             f"to {max(shares):.2g}% of the papers' steps and a smaller network, so they can "
             "neither confirm nor contradict the published experiments."
         )
@@ -175,7 +175,10 @@ def findings_markdown(judgements: Sequence[Judgement], library: Library, scale: 
             j.at_scale,
         ]
         lines.append(f"| {' | '.join(cells)} |")
-    key = "A value is the first method named minus the second, or the share of games won."
+    key = (
+        "A value is the first method named minus the second, or the share of games won. A verdict "
+        "needs Holm's correction for testing several claims, which the intervals do not have."
+    )
     meanings = {"‡": "from far longer runs than ours", "†": "across devices or precisions"}
     marks = [f"{mark}: {text}." for mark, text in meanings.items() if mark in "".join(lines)]
     sentences = [key, *marks, *headline(judgements, library, scale)]
