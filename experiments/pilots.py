@@ -16,12 +16,12 @@ from replay_study.results import ResultsFolder
 from replay_study.settings import Experiment, load_study
 from replay_study.training.job import train
 
-SEEDS = (1000, 1001)
+SEEDS = (1000,)
 # Fixed before any pilot ran. Pruning has something to recover only if FIFO falls short.
 PILOTS = {
-    "atari_pruning": (["unrestricted", "fifo"], ["kung_fu_master", "ms_pacman", "road_runner"]),
     "atari_frame_skip": (["per"], ["asterix", "qbert", "seaquest"]),
     "atari_twice": (["per"], ["breakout", "crazy_climber", "ms_pacman"]),
+    "atari_pruning": (["unrestricted", "fifo"], ["kung_fu_master", "ms_pacman", "road_runner"]),
 }
 
 
