@@ -61,6 +61,7 @@ rule train:
     threads: launch.threads
     resources:
         mem_mb=launch.memory_mb,
+        runtime=launch.minutes,
         gpu=launch.gpus,
     params:
         title=launch.title,
@@ -80,6 +81,7 @@ rule derive:
     priority: launch.priority
     resources:
         mem_mb=launch.memory_mb,
+        runtime=launch.minutes,
     params:
         title=launch.title,
         command=launch.command,

@@ -110,6 +110,24 @@ def summary(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 
 
 @app.command()
+def plan(
+    scale: Scale = "desk",
+    studies: Studies = None,
+    cores: Annotated[int, Option(min=1, help="Cores to spread the hours over.")] = 8,
+    out: Home = None,
+) -> None:
+    """Forecast a scale's runs, core-hours, memory and disk."""
+    from replay_study.results import ResultsFolder
+    from replay_study.workflow.forecast import describe
+    from replay_study.workflow.jobs import training_jobs
+    from replay_study.workflow.request import Request
+
+    request = Request.from_config(_config(scale=scale, studies=studies, out=out))
+    done = ResultsFolder(request.saved / "results")
+    print(describe(request, training_jobs(request), cores, done))
+
+
+@app.command()
 def status(folder: Annotated[Path, Argument(metavar="DIR")] = Path()) -> None:
     """Show the progress and time left of the jobs under DIR."""
     from replay_study.workflow.status import describe_jobs

@@ -20,6 +20,7 @@ from replay_study.results import ResultsFolder
 from replay_study.settings.naming import digest
 from replay_study.settings.studies import format_seeds
 from replay_study.training import preflight
+from replay_study.workflow import forecast
 from replay_study.workflow.code_stamp import check_code, stamp_code
 from replay_study.workflow.exits import one_line_errors
 from replay_study.workflow.jobs import DerivedJob, Job, TrainingJob, all_jobs
@@ -28,6 +29,11 @@ from replay_study.workflow.request import Request, study_argument
 if TYPE_CHECKING:
     from snakemake.iocontainers import Wildcards
     from snakemake.workflow import Workflow
+
+# On a cluster node, two more Snakemake processes count towards the job's memory.
+CLUSTER_WRAPPER_MB = 400
+# For slower nodes, and for compiling with a cold cache.
+TIME_MARGIN, SPARE_MINUTES = 2, 30
 
 
 def shell_command(arguments: list[str]) -> str:
@@ -92,6 +98,12 @@ class Launch:
             except UserError as error:
                 raise UserError(f"{job.study.name}, arm {job.experiment.arm!r}: {error}") from None
 
+    def _announce(self, goal: str) -> None:
+        training = [job for job in self._due[goal] if isinstance(job, TrainingJob)]
+        cores = self._workflow.resource_settings.cores if self._workflow.local_exec else None
+        banner = forecast.describe(self._request, training, cores)
+        print(f"\n{banner}\nResults go to {self._folder(goal).root}\n", file=sys.stderr)
+
     def _limit_to_this_machine(self) -> None:
         """`--resources` on the command line has the last word."""
         limits = {"mem_mb": psutil.virtual_memory().available // 10**6, "gpu": 1}
@@ -107,6 +119,7 @@ class Launch:
                 check_code(self._folder(goal))
             due = self._due[goal] = self._find_due(goal)
             self._check(due)
+            self._announce(goal)
             self._limit_to_this_machine()
             for job in due:
                 Path(self._receipt(goal, job)).unlink(missing_ok=True)
@@ -150,10 +163,14 @@ class Launch:
         return 1 + len(job.seeds) if isinstance(job, TrainingJob) and job.on_gpu else 1
 
     def memory_mb(self, wildcards: Wildcards) -> int:
+        wrapper_mb = 0 if self._workflow.local_exec else CLUSTER_WRAPPER_MB
+        return forecast.job_memory_mb(self._jobs[wildcards.job]) + wrapper_mb
+
+    def minutes(self, wildcards: Wildcards) -> int:
+        """A cluster's time limit. A job that needs longer is retried, and resumes."""
         job = self._jobs[wildcards.job]
-        if isinstance(job, DerivedJob):  # it holds one of its runs' snapshots at a time
-            return preflight.memory_mb(job.derivation.experiments[0].settings, job.env, 1)
-        return preflight.memory_mb(job.experiment.settings, job.env, len(job.seeds))
+        seconds = forecast.job_seconds(job) if isinstance(job, TrainingJob) else 0
+        return min(round(TIME_MARGIN * seconds / 60) + SPARE_MINUTES, 60 * self._request.job_hours)
 
     def _report_command(self, goal: str) -> str:
         studies = ",".join(map(study_argument, self._request.studies))
