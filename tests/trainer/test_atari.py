@@ -138,6 +138,14 @@ def test_the_learner_sees_clipped_lives_and_the_curve_whole_raw_games(script):
     assert agent.clock.frames[0] == 10 and stored.skip[0, :3].tolist() == [4, 4, 4]
 
 
+def test_the_last_life_lasts_until_the_game_is_over(script):
+    """Atlantis pays a bonus after its last life is gone."""
+    emulator = script(end=20)
+    emulator.lives = lambda: int(emulator.frame < 6)
+    world = started("pong", max_noops=0)
+    assert [step(world) for _ in range(5)] == [False] * 4 + [True] and world.game_over[0]
+
+
 def played(games, least_steps=0):
     experiment = experiment_on("pong", max_noops=0)
     world = make_environment("pong", experiment.settings, 1, True)

@@ -11,6 +11,7 @@ from job_support import PROCESSES, at, in_a_new_process, interrupt, outcome, sig
 from trainer_support import RAINBOW, advance, agent_on, experiment_on, state_of
 
 from replay_study.environments.atari import AtariGame
+from replay_study.learner import prepare_process
 from replay_study.replay import frames
 from replay_study.training import checkpoints, job, supervisor
 
@@ -74,6 +75,7 @@ def test_after_ctrl_c(folder, other_folder):
 
 def finish_from(path):
     agent = agent_on(**CASES["lowest score"][1])
+    prepare_process(agent.settings)
     checkpoints.load(path, agent, {})
     return state_of(advance(agent, 163))
 

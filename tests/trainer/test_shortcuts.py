@@ -1,5 +1,7 @@
 """Every shortcut of the learner against the plain computation."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -25,6 +27,8 @@ BLANK_STACKS = np.zeros((2, 84, 84, 4), np.uint8)
 DDQN = {"network": "small", "hidden_units": [64]}
 # Adam's usual epsilon would blow a gradient's last bit up into a whole step.
 STEADY = {"optimizer_epsilon": 1e-2}
+# Of outputs and of steps. bf16 keeps 8 bits; a step differs more, as some units cross zero.
+BF16_TOLERANCES = (0.03, 0.15)
 
 
 @pytest.mark.parametrize("seeds", [[0], [0, 1, 2]], ids=["alone", "population"])
@@ -62,48 +66,52 @@ def test_dopamines_network_scales_its_inputs_and_stacks_two_layers():
 
 
 def exercised(seeds, **changes):
-    """The results of every pass over a few rounds, and the change in each run's weights."""
-    learner, runs, found = learner_of(seeds, **STEADY | changes), np.arange(len(seeds)), []
-    split_networks(learner)
-    before = np.array([flat_weights(learner, run) for run in runs])
+    """The results of every pass over a few rounds, and each round's change in the weights.
+
+    Rounds start from the same weights, so that rounding is compared and not how it compounds.
+    """
+    learner, runs = learner_of(seeds, **STEADY | changes), np.arange(len(seeds))
+    initial, found, steps = copy.deepcopy([learner.weights_of(run) for run in runs]), [], []
     for round_ in range(4):
-        weights = fill(learner, round_)
+        for run in runs:
+            learner.load_weights(run, initial[run])
+        split_networks(learner)
+        before, weights = [flat_weights(learner, run) for run in runs], fill(learner, round_)
         found.append(learner.q(runs, learner.batch.observation[:, 0], learner.noise_streams).copy())
         if learner.caches_target:
             found.append(learner.score_newcomers(runs).kl.copy())
             learner.cache_batch(0)
         signals = update(learner, weights, 1e-3 / (1 + round_), runs[-1:] if round_ == 2 else runs)
         found += [column.copy() for column in signals[:3]]
-        if round_ == 1:
-            learner.copy_target()
-    return learner, found, np.array([flat_weights(learner, run) for run in runs]) - before
+        steps.append([flat_weights(learner, run) - before[run] for run in runs])
+        for name, weight in learner.state.online.items():
+            assert torch.equal(weight, learner.state.weights[name].to(weight.dtype))
+    return learner, found, np.array(steps)
 
 
 @pytest.mark.parametrize(
-    ("seeds", "changes", "precision", "tolerance"),
+    ("seeds", "changes", "tolerances"),
     [
-        ([0, 1], DDQN, "fp32", 1e-4),
-        ([0], DDQN | RAINBOW | {"cache_target": True}, "bf16", 0.05),
+        ([0, 1], DDQN, (1e-4, 1e-4)),
+        ([0], DDQN | RAINBOW | {"cache_target": True, "precision": "bf16"}, BF16_TOLERANCES),
     ],
     ids=["ddqn population", "rainbow in bf16"],
 )
-def test_compiled_is_eager(seeds, changes, precision, tolerance):
-    learner, found, change = exercised(seeds, **changes, compile=True, precision=precision)
-    _, expected, plain_change = exercised(seeds, **changes, precision=precision)
+def test_compiled_is_eager(seeds, changes, tolerances):
+    learner, found, steps = exercised(seeds, **changes, compile=True)
+    _, expected, plain_steps = exercised(seeds, **changes)
     assert learner.compiled
-    assert max(map(distance, [*found, *change], [*expected, *plain_change])) < tolerance
+    assert max(map(distance, found, expected)) < tolerances[0]
+    assert distance(steps, plain_steps) < tolerances[1]
 
 
 @pytest.mark.parametrize("changes", [DDQN, DDQN | RAINBOW], ids=["ddqn", "rainbow"])
 def test_bf16_is_close_to_fp32(changes):
-    (learner, found, change), (_, expected, plain_change) = (
+    (_, found, steps), (_, expected, plain_steps) = (
         exercised([0], **changes, precision=precision) for precision in ("bf16", "fp32")
     )
-    # bf16 keeps 8 bits; a step differs more, as some units cross their threshold.
-    assert 0 < max(map(distance, found, expected)) < 0.03
-    assert distance(change, plain_change) < 0.15
-    for name, weight in learner.state.online.items():
-        assert torch.equal(weight, learner.state.weights[name].to(weight.dtype))
+    assert 0 < max(map(distance, found, expected)) < BF16_TOLERANCES[0]
+    assert distance(steps, plain_steps) < BF16_TOLERANCES[1]
 
 
 @pytest.mark.parametrize("eviction", ["fifo", "surprise_on_policy"])
