@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import warnings
 from typing import Literal
 
 import torch
@@ -20,6 +21,7 @@ def prepare_process(settings: Settings) -> None:
     torch.set_flush_denormal(True)  # Adam's moments of dead units decay into slow denormals
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
+    warnings.filterwarnings("ignore", "TensorFloat32")  # fp32 is meant to be fp32
     if platform.libc_ver()[0] == "glibc" and settings.network != "mlp":
         # Otherwise each update maps and unmaps its large tensors, at a page fault per 4 kB.
         libc = ctypes.CDLL(None)
