@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside a private one-node Slurm on loopback, without accounting.
-# Needs root, and Debian's slurm-wlm, munge and iproute2. It leaves /etc/slurm alone.
+# Needs root, and Debian's slurm-wlm, munge and iproute2.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 
@@ -9,9 +9,9 @@ if [[ $EUID != 0 ]] || ! type ip munged slurmctld slurmd >/dev/null; then
     exit 1
 fi
 
-# In a network namespace of their own, the daemons have nothing but loopback to listen on.
-if [[ -z ${SLURM_TEST_NAMESPACE:-} ]]; then
-    SLURM_TEST_NAMESPACE=1 exec unshare --net "$0" "$@"
+# In namespaces of their own, the daemons have only loopback to listen on, and a private /etc/slurm.
+if [[ -z ${INSIDE_NAMESPACES:-} ]]; then
+    INSIDE_NAMESPACES=1 exec unshare --net --mount "$0" "$@"
 fi
 ip link set lo up
 # Slurm's address lookups fail while 127.0.0.1 is the only address.
@@ -44,8 +44,9 @@ await() {
 
 chmod 755 "$state"
 mkdir "$state/controller" "$state/node"
-export SLURM_CONF=$state/slurm.conf
-cat >"$SLURM_CONF" <<CONF
+# SLURM_CONF would not do: Snakemake's executor clears it before it calls srun.
+mount -t tmpfs none /etc/slurm
+cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 AuthInfo=socket=$state/munge.socket
