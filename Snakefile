@@ -1,4 +1,4 @@
-"""Train every study, then build the tables, figures and report: see docs/scales.md."""
+# Train every study, then build the tables, figures and report: see docs/scales.md.
 
 import sys
 from pathlib import Path
