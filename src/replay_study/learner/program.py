@@ -73,7 +73,13 @@ class Program:
 
         # torch.compile would check its guards on every call, which costs more than a small update.
         graph = make_fx(lambda *tensors: self._flat(*tensors), tracing_mode="fake")(*self._tensors)
-        return partial(_inductor.compile(graph, [*self._tensors], INDUCTOR_OPTIONS), *self._tensors)
+        compiled = _inductor.standalone_compile(  # unlike `compile`, it uses the disk cache
+            graph,
+            [*self._tensors],
+            dynamic_shapes="from_example_inputs",
+            options={"config_patches": INDUCTOR_OPTIONS},
+        )
+        return partial(compiled, *self._tensors)
 
     def _first_run(self) -> None:
         compute = self._build()
