@@ -17,6 +17,14 @@ def _blocks(length: int) -> int:
     return (length + FANOUT - 1) // FANOUT
 
 
+@inline
+def _add_block(values: np.ndarray, run: int, start: int, count: int) -> np.float32:
+    """Most blocks are whole, and a loop of known length is unrolled."""
+    if count >= FANOUT:
+        return add_up(values, run, start, FANOUT)
+    return add_up(values, run, start, count)
+
+
 @kernel
 def insert(
     run: int,
@@ -30,7 +38,7 @@ def insert(
     for index in range(length):
         leaves[run, start + index] = priorities[index]
     for first in range(0, length, FANOUT):
-        total = add_up(leaves, run, start + first, min(FANOUT, length - first))
+        total = _add_block(leaves, run, start + first, length - first)
         blocks[run, start + first // FANOUT] = total
     table[run, row, MASS] = add_up(blocks, run, start, _blocks(length))
     table[run, row, LEAST] = least_positive(leaves, run, start, length)
@@ -48,9 +56,13 @@ def update(
     blocks: np.ndarray,
 ) -> None:
     capacity = episode.shape[1]
-    for run in runs:
+    for place, run in enumerate(runs):
+        near, far = runs[min(place + 1, len(runs) - 1)], runs[min(place + 2, len(runs) - 1)]
+        for index in range(slots.shape[1]):
+            prefetch(episode, far, slots[far, index])
+            prefetch(leaves, near, slots[near, index])
+            prefetch(table, near, episode[near, slots[near, index]] - oldest[near])
         for slot in slots[run]:
-            prefetch(leaves, run, slot)
             prefetch(blocks, run, int(table[run, episode[run, slot] - oldest[run], START]))
         for index in range(slots.shape[1]):
             slot, new = slots[run, index], values[run, index]
@@ -60,7 +72,7 @@ def update(
             old = leaves[run, start + offset]
             leaves[run, start + offset] = new
             first = offset - offset % FANOUT
-            total = add_up(leaves, run, start + first, min(FANOUT, length - first))
+            total = _add_block(leaves, run, start + first, length - first)
             blocks[run, start + first // FANOUT] = total
             table[run, row, MASS] = add_up(blocks, run, start, _blocks(length))
             if new <= table[run, row, LEAST]:
@@ -88,11 +100,10 @@ def draw(
     masses = np.empty(batch_size, np.float32)
     starts, ends = np.empty(batch_size, np.int64), np.empty(batch_size, np.int64)
     seen_by = np.full(table.shape[1] if merge_repeats else 0, -1)
-    for run in runs:
-        least = np.inf
-        for row in pool[run]:
-            prefetch(table, run, row)
+    for place, run in enumerate(runs):
+        least, ahead = np.inf, runs[min(place + 1, len(runs) - 1)]
         for member in range(members):
+            prefetch(table, ahead, pool[ahead, member])
             row = pool[run, member]
             pooled[0, member] = table[run, row, MASS]
             least = min(least, table[run, row, LEAST])
@@ -116,7 +127,10 @@ def draw(
             prefetch(leaves, run, starts[index])
             prefetch(leaves, run, starts[index] + FANOUT - 1)
         for index in range(batch_size):
-            count = min(FANOUT, ends[index] - starts[index])
-            leaf = starts[index] + pick(leaves, run, starts[index], count, masses[index])[0]
+            leaf, count = starts[index], ends[index] - starts[index]
+            if count >= FANOUT:  # unrolled, as in `_add_block`
+                leaf += pick(leaves, run, leaf, FANOUT, masses[index])[0]
+            else:
+                leaf += pick(leaves, run, leaf, count, masses[index])[0]
             slots[run, index] = leaf - capacity * (leaf >= capacity)
             ratios[run, index] = least / leaves[run, leaf]

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from replay_study.batch import Signals
-from replay_study.kernels import below, inline, kernel, uniform
+from replay_study.kernels import below, inline, kernel, prefetch, uniform
 from replay_study.rules import pool
 from replay_study.rules.base import Context
 from replay_study.rules.episodes import LENGTH, EpisodeSampler
@@ -71,7 +71,10 @@ def _choose_by_return(
 ) -> None:
     members = chosen.shape[1]
     masses = np.empty(members)
-    for run in runs:
+    for place, run in enumerate(runs):
+        ahead = runs[min(place + 1, len(runs) - 1)]
+        for row in range(0, min(count[ahead], 16 * members), 8):  # eight fill a cache line
+            prefetch(cumulative, ahead, row)
         for member in range(members):
             masses[member] = uniform(streams, run) * cumulative[run, count[run] - 1]
             chosen[run, member] = 0
@@ -194,7 +197,9 @@ def _draw_reversed(
                 member = tried[tries + index]
                 if members[member] < 0:
                     members[member] = found[index]
-                found[index] = episode[run, members[member]] - oldest[run]
+                prefetch(episode, run, members[member])
+            for index in range(wanted):
+                found[index] = episode[run, members[tried[tries + index]]] - oldest[run]
             for index in range(wanted):
                 slots[run, accepted] = members[tried[tries + index]]
                 accepted += uniform(streams, run) < acceptance[run, found[index]]
