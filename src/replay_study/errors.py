@@ -10,7 +10,7 @@ class UserError(Exception):
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
     """The error for a name that is not among `known`, with the nearest one suggested."""
-    names = sorted(known)
+    names = sorted(set(known))
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.4)
     if nearest:
         return UserError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")

@@ -206,3 +206,12 @@ def test_seed_lists():
     for text in ("", "3-1", "-1", "a", "0-99999999"):
         with pytest.raises(UserError, match="as in 0-9"):
             parse_seeds(text)
+
+
+def test_no_break_spaces_and_an_empty_title_mean_the_same(tmp_path):
+    clean = "environments: [cartpole]\narms:\n  mine: {gamma: 0.9}\n"
+    keys = []
+    for name, text in (("clean", clean), ("pasted", "title:\n" + clean.replace(" ", "\xa0"))):
+        (tmp_path / f"{name}.yaml").write_text(text, encoding="utf-8")
+        keys.append(load_study(str(tmp_path / f"{name}.yaml")).experiments("desk")[0].key)
+    assert keys[0] == keys[1]

@@ -62,7 +62,7 @@ class _Derived(_Section):
 
 
 class _StudyFile(_Section):
-    title: str = ""
+    title: str | None = None
     extends: str | None = None
     baselines: list[str] = []
     environments: list[str] | None = None
@@ -160,7 +160,10 @@ class Study:
         if self.path in _extended_by:
             raise UserError(f"{path}: a study cannot extend itself")
         try:
-            content = parse_yaml(path.read_bytes(), path)
+            # Text pasted from a web page often has no-break spaces, which YAML takes for letters.
+            content = parse_yaml(
+                path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" "), path
+            )
         except OSError as error:
             raise UserError(f"cannot read {path}: {error.strerror}") from None
         if not isinstance(content, dict):
