@@ -12,7 +12,7 @@ __all__ = ["Environment", "make_environment"]
 def make_environment(env: str, settings: Settings, width: int, evaluation: bool) -> Environment:
     """`width` copies of `env`. Evaluation plays whole games, under its own cap."""
     if evaluation:
-        cap_frames = settings.evaluation_game_frames or settings.max_game_frames
+        cap_frames = settings.evaluation_cap_frames
         whole_games = {"life_loss_is_terminal": False, "max_game_frames": cap_frames}
         settings = settings.model_copy(update=whole_games)
     # Imported here so that each kind of job, and each worker, loads only its own libraries.

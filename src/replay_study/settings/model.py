@@ -212,6 +212,10 @@ class Settings(BaseModel):
         return self.steps or -(-self.budget // self.skip_frames)
 
     @property
+    def evaluation_cap_frames(self) -> int:
+        return self.evaluation_game_frames or self.max_game_frames
+
+    @property
     def user_rules(self) -> list[str]:
         """The `module:Class` paths among the three rules."""
         return [name for name in (self.sampling, self.eviction, self.skip) if ":" in name]

@@ -23,6 +23,7 @@ from replay_study.settings.naming import digest, run_key
 
 SCALES = ("quick", "desk", "paper")
 MOST_SEEDS = 10_000
+WIDEST_POPULATION = 100  # seeds trained in lockstep
 # Only the first seeds of an arm keep buffer snapshots, which are large.
 SNAPSHOT_SEEDS = 10
 
@@ -112,7 +113,7 @@ class Derivation:
             # Seed counts stay out: a seed added in a clone lacks the others' snapshots.
             return digest([self.kind, [experiment.key for experiment in self.experiments]])
         settings = self.experiments[0].settings
-        cap_frames = settings.evaluation_game_frames or settings.max_game_frames
+        cap_frames = settings.evaluation_cap_frames
         start = [settings.max_noops, settings.fire_on_reset, settings.sticky_probability]
         return digest([self.kind, cap_frames, settings.skip_frames, start])
 

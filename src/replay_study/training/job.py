@@ -9,9 +9,8 @@ from filelock import FileLock, Timeout
 from replay_study.errors import Diverged, UserError
 from replay_study.results import ResultsFolder, Run
 from replay_study.settings import Experiment
+from replay_study.settings.studies import WIDEST_POPULATION
 from replay_study.training import preflight
-
-WIDEST_POPULATION = 100
 
 
 @contextmanager

@@ -7,10 +7,9 @@ from urllib.parse import quote
 from replay_study.files import SAVED_RESULTS
 from replay_study.results import ResultsFolder
 from replay_study.settings import Derivation, Experiment, Study, environment_kind
-from replay_study.settings.studies import format_seeds
+from replay_study.settings.studies import WIDEST_POPULATION, format_seeds
 from replay_study.workflow.request import Request, study_argument
 
-POPULATION_SEEDS = 100
 # Other studies go first. The rules study precedes the 52 games because it holds six of them.
 LAST_STUDIES = ("atari_frame_skip", "atari_twice", "atari_pruning_rules", "atari_pruning")
 
@@ -133,7 +132,7 @@ def training_jobs(request: Request) -> list[TrainingJob]:
     jobs = []
     for (env, key), (study, experiment) in owners.items():
         alone = environment_kind(env) == "atari" and experiment.settings.device == "cpu"
-        width = 1 if alone else POPULATION_SEEDS
+        width = 1 if alone else WIDEST_POPULATION
         blocks = defaultdict(list)
         for seed in sorted(seeds[env, key]):
             blocks[seed // width * width].append(seed)

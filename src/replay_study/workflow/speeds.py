@@ -75,7 +75,7 @@ class Speeds(BaseModel):
         return seconds + width * (steps + self._evaluation_steps(settings, skip)) * step_seconds
 
     def _evaluation_steps(self, settings: Settings, skip: float) -> float:
-        cap_frames = settings.evaluation_game_frames or settings.max_game_frames
+        cap_frames = settings.evaluation_cap_frames
         game = min(self.game_frames, cap_frames) / skip
         periodic = max(settings.evaluation_games * game, settings.evaluation_steps)
         final_networks = 2 if settings.peak_checks else 1
