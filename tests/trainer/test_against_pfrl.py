@@ -94,7 +94,7 @@ def pair(kind, seeds, **changes):
 def test_losses_errors_and_gradients(kind, seeds, monkeypatch):
     learner, weights, agent, theirs = pair(kind, seeds)
     network, state = learner.network, learner.state
-    batch = Transitions(*map(torch.tensor, learner.batch))
+    batch = passes.as_inputs(network, state.online, Transitions(*map(torch.tensor, learner.batch)))
     torch.manual_seed(0)
     noise = torch.randn(len(seeds), 3, network.noise_size)
     if kind == "rainbow":

@@ -18,7 +18,7 @@ from torch._subclasses import FakeTensorMode
 from torch.nn import functional
 from trainer_support import RAINBOW, advance, agent_on, flat_weights, tiny
 
-from replay_study.learner import Learner
+from replay_study.learner import Learner, onednn
 from replay_study.learner.network import Network
 from replay_study.learner.program import Program
 
@@ -40,7 +40,8 @@ def test_rearranged_convolutions_are_torchs(name, seeds):
     weights = {
         n: w.clone().requires_grad_() for n, w in learner.state.online.items() if "conv" in n
     }
-    ours = learner.network.trunk(weights, torch.tensor(learner.batch.observation))
+    network = learner.network
+    ours = network.trunk(weights, network.inputs(weights, torch.tensor(learner.batch.observation)))
     found = dict(zip(weights, torch.autograd.grad((ours**2).sum(), weights.values()), strict=True))
     for run in range(len(seeds)):
         plain = {n: w.requires_grad_() for n, w in in_torch_layout(weights, run).items()}
@@ -94,8 +95,9 @@ def exercised(seeds, **changes):
     [
         ([0, 1], DDQN, (1e-4, 1e-4)),
         ([0], DDQN | RAINBOW | {"cache_target": True, "precision": "bf16"}, BF16_TOLERANCES),
+        ([0], {"network": "nature", "hidden_units": [64], "batch_size": 16}, (1e-4, 1e-4)),
     ],
-    ids=["ddqn population", "rainbow in bf16"],
+    ids=["ddqn population", "rainbow in bf16", "nature alone"],
 )
 def test_compiled_is_eager(seeds, changes, tolerances):
     learner, found, steps = exercised(seeds, **changes, compile=True)
@@ -103,6 +105,19 @@ def test_compiled_is_eager(seeds, changes, tolerances):
     assert learner.compiled
     assert max(map(distance, found, expected)) < tolerances[0]
     assert distance(steps, plain_steps) < tolerances[1]
+
+
+@pytest.mark.skipif(not onednn.SUBSTITUTES, reason="this build of torch has no oneDNN")
+@pytest.mark.parametrize("turned", [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_onednns_product_is_torchs_in_every_layout(turned):
+    torch.manual_seed(0)
+    left, right = (
+        torch.randn(shape[::-1]).T if turn else torch.randn(shape)
+        for shape, turn in zip([(70, 300), (300, 110)], turned, strict=True)
+    )
+    found = onednn.SUBSTITUTES[torch.ops.aten.mm.default](left, right)
+    assert found.is_contiguous()  # as the compiler is told
+    torch.testing.assert_close(found, left @ right, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("changes", [DDQN, DDQN | RAINBOW], ids=["ddqn", "rainbow"])
@@ -114,10 +129,24 @@ def test_bf16_is_close_to_fp32(changes):
     assert distance(steps, plain_steps) < BF16_TOLERANCES[1]
 
 
-@pytest.mark.parametrize("eviction", ["fifo", "surprise_on_policy"])
-def test_cached_target_features_are_never_stale(eviction):
-    options = RAINBOW | STEADY | {"eviction": eviction, "capacity": 30, "learning_rate": 0.02}
-    options |= {"steps_per_update": 2, "target_copy_steps": 15}
+CACHING = RAINBOW | STEADY | {"capacity": 30, "learning_rate": 0.02}
+CACHING |= {"steps_per_update": 2, "target_copy_steps": 15}
+
+
+def test_cached_target_features_are_never_stale_when_newcomers_are_refused():
+    agent = agent_on("breakout", cache_target=True, eviction="surprise_on_policy", **CACHING)
+    learner = advance(agent, 30).learner
+    for _ in range(70):
+        held = advance(agent, 1).buffer.size[0]
+        fresh = torch.cat([learner.embed_batch().clone() for _ in agent.sweep(agent.runs)], dim=1)
+        torch.testing.assert_close(learner._cache[:, :held], fresh[:, :held])
+    assert agent.buffer.refused[0] > 0
+
+
+# Not the lowest score: among equal screens, rounding decides which of those goes.
+@pytest.mark.parametrize("eviction", ["fifo", "surprise_s"])
+def test_caching_target_features_changes_nothing(eviction):
+    options = CACHING | {"eviction": eviction}
     cached, plain = (agent_on("breakout", cache_target=on, **options) for on in (True, False))
     for _ in range(100):
         errors = [advance(agent, 1).learner.signals.error for agent in (cached, plain)]

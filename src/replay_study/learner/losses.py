@@ -64,7 +64,10 @@ def assess(
     target_features: Tensor,
     noise: Tensor,
 ) -> Assessment:
-    """`noise` [R, 3, N] is for the online network now, it n steps on, and the target network."""
+    """`batch` holds its observations as `Network.inputs` returns them.
+
+    `noise` [R, 3, N] is for the online network now, it n steps on, and the target network.
+    """
     with torch.no_grad():
         future = network.head(target, target_features, noise[:, 2])
         chooser = future

@@ -5,7 +5,7 @@ Images are channels-last. Convolution kernels are [R, out, height, width, in]; l
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ CONVOLUTIONS = {
 }
 # Up to this many inputs or outputs, fused multiply-adds beat a call to a matrix library.
 NARROW = 8
+LONG = 512  # inputs; only the layer on top of the convolutions has more
 
 
 class Linear(NamedTuple):
@@ -41,30 +42,38 @@ class Linear(NamedTuple):
 def _product(x: Tensor, weight: Tensor) -> Tensor:
     """x [R, B, I] times weight [R, O, I]."""
     x = x.to(weight.dtype)
-    if len(x) == 1:  # the single product has faster kernels than the batched one
-        return (x[0] @ weight[0].T)[None]
-    return x @ weight.mT
+    if len(x) > 1:
+        return x @ weight.mT
+    x, weight = x.squeeze(0), weight.squeeze(0)  # one product has faster kernels than a batch
+    # The right operand is repacked on every call, which a long weight matrix is better spared.
+    spared = len(x) < len(weight) and weight.shape[1] > LONG
+    return ((weight @ x.T).T if spared else x @ weight.T)[None]
 
 
-def _blocks(x: Tensor, size: int) -> Tensor:
-    """[R, N, H, W, C] to [R, N, H / size, W / size, size * size * C]; packed pixels unpack."""
-    runs, count, side = *x.shape[:2], x.shape[2] // size
-    grid = x.reshape(runs, count, side, size, side, -1).transpose(3, 4)
-    blocks = grid.reshape(runs, count, side, side, -1)
-    return blocks.view(torch.uint8) if x.dtype == torch.int32 else blocks
+def _nested_blocks(x: Tensor, sizes: Sequence[int]) -> Tensor:
+    """Images [R, N, H, W, C] as square blocks of blocks: [R, N, rows, columns, a block's cells].
+
+    `sizes` gives each level's side, innermost first. Each level is stored row by row.
+    """
+    axis = (x.shape[2] // math.prod(sizes), *reversed(sizes))
+    levels = x.unflatten(3, axis).unflatten(2, axis)
+    order = [2 + level + side * len(axis) for level in range(len(axis)) for side in (0, 1)]
+    blocks = levels.permute(0, 1, *order, -1).contiguous()
+    # Packed pixels unpack before the levels merge, or the compiler divides to find each one.
+    return (blocks.view(torch.uint8) if x.dtype == torch.int32 else blocks).flatten(4)
 
 
-def _convolution(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
-    """x is [R, B, H, W, C]. Runs are the groups of one grouped convolution."""
-    if stride == kernel.shape[2]:  # patches do not overlap, so it is one product
-        patches = _blocks(x, stride)
-        return _product(patches.flatten(1, 3), kernel.flatten(2)).unflatten(1, patches.shape[1:4])
-    if x.shape[-1] <= NARROW:  # the same sums over blocks of pixels fill the vector units better
-        x, kernel, stride = _blocks(x, stride), _blocks(kernel, stride), 1
+def _patches(x: Tensor, kernel: Tensor) -> Tensor:
+    """[R, patches, cells], of an array that holds each of the kernel's patches in one piece."""
+    return x.reshape(len(x), -1, kernel[0, 0].numel())
+
+
+def _convolution(x: Tensor, kernel: Tensor) -> Tensor:
+    """x is [R, B, H, W, C]; the stride is 1. Runs are the groups of one grouped convolution."""
     runs = len(x)
-    images = x.to(kernel.dtype).permute(1, 2, 3, 0, 4).flatten(3).permute(0, 3, 1, 2)
+    images = x.permute(1, 2, 3, 0, 4).flatten(3).permute(0, 3, 1, 2)
     filters = kernel.flatten(0, 1).permute(0, 3, 1, 2)
-    y = functional.conv2d(images, filters, stride=stride, groups=runs)
+    y = functional.conv2d(images, filters, groups=runs)
     return y.permute(0, 2, 3, 1).unflatten(3, (runs, -1)).permute(3, 0, 1, 2, 4)
 
 
@@ -91,6 +100,8 @@ class Network:
         for _, size, stride in reversed(self.convolutions):
             side = (side - 1) * stride + size
         self._visible_side = side
+        # Where no patches overlap, each convolution is one product.
+        self._tiles = all(size == stride for _, size, stride in self.convolutions)
 
         self.layers: list[Linear] = []
         self.noise_size, inputs = 0, self.features
@@ -142,22 +153,33 @@ class Network:
         scalar_output = self.settings.atoms == 1 and name.startswith(("output", "value"))
         return ".weight" in name and not scalar_output
 
-    def trunk(self, weights: Weights, observation: Tensor) -> Tensor:
-        """Features [R, B, F] of observations [R, B, ...]."""
+    def inputs(self, weights: Weights, observation: Tensor) -> Tensor:
+        """Observations [R, B, ...] as the first layer reads them, whatever its weights' values."""
         x = observation
         if not self.convolutions:
             if scale := self.settings.observation_scale:
                 x = torch.stack([x[..., cell] / by for cell, by in enumerate(scale)], dim=-1)
             return x
-        visible = slice(self._visible_side)
+        kernel, visible = weights["conv1.weight"], slice(self._visible_side)
         x = x.view(torch.int32)[:, :, visible, visible]  # a pixel's four bytes move faster as one
+        strides = [stride for _, _, stride in self.convolutions]
+        x = _nested_blocks(x, strides if self._tiles else strides[:1])
+        return (_patches(x, kernel) if self._tiles else x).to(kernel.dtype)
+
+    def trunk(self, weights: Weights, inputs: Tensor) -> Tensor:
+        """Features [R, B, F], from what `inputs` returns."""
+        x = inputs
         for depth, (_, _, stride) in enumerate(self.convolutions, start=1):
             kernel = weights[f"conv{depth}.weight"]
-            y = _convolution(x, kernel, stride)
-            bias = weights[f"conv{depth}.bias"][:, None, None, None].to(y.dtype)
+            if self._tiles:
+                y = _product(_patches(x, kernel), kernel.flatten(2))
+            else:  # the same sums over blocks of a stride's size fill the vector units better
+                x = x if depth == 1 else _nested_blocks(x, [stride])
+                y = _convolution(x, _nested_blocks(kernel, [stride]))
+            bias = weights[f"conv{depth}.bias"].view(len(y), *[1] * (y.dim() - 2), -1)
             # Bytes are exact in bf16, so they are scaled after the first product, not before.
-            x = torch.relu(torch.add(bias, y, alpha=1 / 255 if depth == 1 else 1))
-        return x.flatten(2)
+            x = torch.relu(torch.add(bias.to(y.dtype), y, alpha=1 / 255 if depth == 1 else 1))
+        return x.reshape(len(x), -1, self.features)
 
     def _multiply(self, layer: Linear, x: Tensor, weight: Tensor) -> Tensor:
         if layer.narrow_input:

@@ -25,13 +25,19 @@ def _report(assessment: Assessment, signals: tuple[Tensor, ...]) -> None:
         signal.copy_(value)
 
 
+def as_inputs(network: Network, weights: Weights, batch: Transitions) -> Transitions:
+    """Done once for the online and the target network."""
+    now, later = (network.inputs(weights, observation) for observation in batch[:2])
+    return batch._replace(observation=now, next_observation=later)
+
+
 def act(network: Network, online: Weights, observation: Tensor, noise: Tensor, q: Tensor) -> None:
-    features = network.trunk(online, observation[:, None])
+    features = network.trunk(online, network.inputs(online, observation[:, None]))
     q.copy_(network.q_values(network.head(online, features, noise[:, 0]))[:, 0])
 
 
 def embed(network: Network, weights: Weights, observation: Tensor, features: Tensor) -> None:
-    features.copy_(network.trunk(weights, observation))
+    features.copy_(network.trunk(weights, network.inputs(weights, observation)))
 
 
 def score(
@@ -43,6 +49,7 @@ def score(
     signals: tuple[Tensor, ...],
     target_features: Tensor,
 ) -> None:
+    batch = as_inputs(network, online, batch)
     features = network.trunk(target, batch.next_observation)
     _report(assess(network, online, target, batch, features, noise), signals)
     target_features.copy_(features)
@@ -75,6 +82,7 @@ def update(
     signals: tuple[Tensor, ...],
 ) -> None:
     """`cache` is empty, or features [R, C, F] and slots [R, B]; `controls` is rate and mask."""
+    batch = as_inputs(network, state.online, batch)
     if cache:
         stored, slots = cache
         target_features = stored[torch.arange(len(slots), device=slots.device)[:, None], slots]

@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
+from replay_study.learner.onednn import SUBSTITUTES
+
 INDUCTOR_OPTIONS = {
     "size_asserts": False,  # the tensors never change
     "cpp.enable_floating_point_contract_flag": "fast",
@@ -72,7 +74,8 @@ class Program:
         from torch.fx.experimental.proxy_tensor import make_fx
 
         # torch.compile would check its guards on every call, which costs more than a small update.
-        graph = make_fx(lambda *tensors: self._flat(*tensors), tracing_mode="fake")(*self._tensors)
+        trace = make_fx(lambda *tensors: self._flat(*tensors), SUBSTITUTES, tracing_mode="fake")
+        graph = trace(*self._tensors)
         compiled = _inductor.standalone_compile(  # unlike `compile`, it uses the disk cache
             graph,
             [*self._tensors],
