@@ -1,13 +1,15 @@
-"""The pilots that settle the desk settings: baselines only, on seeds that no study uses.
+"""The pilots that settle the desk settings: baselines only, on a seed that no study uses.
 
-python experiments/pilots.py OUT [--jobs N] [--device cuda]
+python experiments/pilots.py OUT [--jobs N] [--device cuda] [--study NAME]
 
-Pilots that pilots.csv lacks under today's settings are trained into OUT, and added to it.
+Pilots that pilots.csv lacks are trained into OUT, and added to it. docs/scales.md says how the
+settings follow from the scores.
 """
 
 import argparse
 import csv
 import multiprocessing
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
@@ -18,28 +20,31 @@ from replay_study.training.job import train
 
 TABLE = Path(__file__).with_suffix(".csv")
 SEEDS = (1000,)
-# Fixed before any pilot ran. Pruning has something to recover only if FIFO falls short.
-PILOTS = {
-    "atari_frame_skip": (["per"], ["asterix", "qbert", "seaquest"]),
-    "atari_pruning": (["unrestricted", "fifo"], ["kung_fu_master", "ms_pacman", "road_runner"]),
-    "atari_twice": (["per"], ["breakout", "crazy_climber", "ms_pacman"]),
+# Fixed before any pilot ran.
+GAMES = {
+    "atari_frame_skip": ["asterix", "qbert", "seaquest"],
+    "atari_twice": ["breakout", "crazy_climber", "ms_pacman"],
+    "atari_pruning": ["kung_fu_master", "ms_pacman", "road_runner"],
 }
+# Study, arm, and what is set in place of the desk scale's own values.
+TRIALS: list[tuple[str, str, dict[str, float]]] = [
+    ("atari_frame_skip", "per", {"steps": 100_000, "steps_per_update": 2, "learning_rate": 5e-4}),
+    ("atari_frame_skip", "per", {"steps": 100_000, "steps_per_update": 2, "learning_rate": 1e-4}),
+    ("atari_frame_skip", "per", {"steps": 200_000, "steps_per_update": 4, "learning_rate": 1e-4}),
+    ("atari_twice", "per", {"learning_rate": 5e-4}),
+    ("atari_twice", "per", {"learning_rate": 1e-4}),
+    ("atari_pruning", "unrestricted", {"capacity": 1_000_000}),
+    ("atari_pruning", "fifo", {"capacity": 1_000}),
+]
 
 
-def _pilots(device: str) -> list[Experiment]:
-    return [
-        replace(load_study(study).experiment(arm, env, "desk", {"device": device}), seeds=SEEDS)
-        for study, (arms, games) in PILOTS.items()
-        for env in games
-        for arm in arms
-    ]
-
-
-def _setting(pilot: Experiment) -> str:
-    """Ends in the run's key, so that each setting tried keeps its own rows."""
-    settings = pilot.settings
-    held = min(settings.capacity, settings.budget)
-    return f"{settings.budget} steps, capacity {held} ({pilot.key})"
+def _pilots(device: str) -> Iterator[tuple[Experiment, str]]:
+    """Each with its setting in words."""
+    for study, arm, changes in TRIALS:
+        setting = ", ".join(f"{name} {value:,}" for name, value in changes.items())
+        for game in GAMES[study]:
+            pilot = load_study(study).experiment(arm, game, "desk", changes | {"device": device})
+            yield replace(pilot, seeds=SEEDS), setting
 
 
 def main() -> None:
@@ -47,23 +52,26 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--study", choices=GAMES)
     options = parser.parse_args()
     folder = ResultsFolder(options.out)
     with TABLE.open(newline="") as stream:
-        done = {
-            (row["study"], row["arm"], row["env"], row["setting"]) for row in csv.DictReader(stream)
-        }
-    pilots = [
-        p for p in _pilots(options.device) if (p.study, p.arm, p.env, _setting(p)) not in done
-    ]
+        done = {(row["study"], row["env"], row["setting"]) for row in csv.DictReader(stream)}
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        jobs = {pool.submit(train, pilot, SEEDS, folder): pilot for pilot in pilots}
+        jobs = {
+            pool.submit(train, pilot, SEEDS, folder): (pilot, setting)
+            for pilot, setting in _pilots(options.device)
+            if (pilot.study, pilot.env, setting) not in done
+            and options.study in (None, pilot.study)
+        }
         for job in as_completed(jobs):
             job.result()
+            pilot, setting = jobs[job]
             with TABLE.open("a", newline="") as stream:
-                for run in folder.runs(jobs[job]):
-                    identity = [run.study, run.arm, run.env, run.seed, _setting(jobs[job])]
-                    row = [*identity, round(run.score("last"), 1), run.provenance.device]
+                for run in folder.runs(pilot):
+                    identity = [pilot.study, pilot.arm, run.env, run.seed, setting, run.key]
+                    cost = [run.provenance.device, round(run.provenance.train_seconds)]
+                    row = [*identity, round(run.score("last"), 1), *cost]
                     csv.writer(stream, lineterminator="\n").writerow(row)
 
 
