@@ -19,14 +19,17 @@ from replay_study.batch import Signals
 from replay_study.environments import make_environment
 from replay_study.learner import prepare_process
 from replay_study.replay import ReplayBuffer
+from replay_study.replay.frames import DICTIONARY_FRAMES, CompressedFrames
 from replay_study.rules import EVICTORS, SAMPLERS, Context
 from replay_study.settings import Settings, load_study
+from replay_study.settings.sizes import FRAME_BYTES
 from replay_study.training import checkpoints, diagnostics
 from replay_study.training.agent import Agent
 from replay_study.training.provenance import peak_mb, processor
 
 CAPACITIES = (1_000, 10_000, 1_000_000)
 EPISODE_STEPS = 150
+RANKING_STEPS = 3_000
 SMALL = {"network": "small", "hidden_units": [256]}
 
 
@@ -102,8 +105,37 @@ def rules() -> None:
     publish("rules", rows, note, write=True)
 
 
-def memory(game: str = "seaquest", transitions: str = "1000000") -> None:
+def _bytes_per_frame(game: str) -> float:
+    """Compressed, over a short spell of random play."""
+    world = make_environment(game, _rainbow(), 1, False)
+    runs, rng = np.arange(1), np.random.default_rng(0)
+    frames = CompressedFrames(FRAME_BYTES)
+    world.seed(runs, [0], "ranking")
+    world.reset(runs)
+    for frame_id in range(1, RANKING_STEPS + 1):
+        if world.step(runs, rng.integers(world.actions, size=1), np.full(1, 4)):
+            world.reset(runs)
+        frames.put(frame_id, world.observation[0, ..., -1])
+    # The frames that trained the dictionary shrink more than later ones.
+    return frames.packed["lengths"][DICTIONARY_FRAMES + 1 :].mean()
+
+
+def _median_game() -> tuple[str, str]:
+    """Of all the studies' games, by compressed size; and a sentence on the spread."""
+    studies = map(load_study, ("atari_pruning", "atari_twice", "atari_frame_skip"))
+    games = sorted({game for study in studies for game in study.environments("paper")})
+    ranked = sorted((_bytes_per_frame(game), game) for game in games)
+    ends = ranked[0], ranked[len(ranked) // 2], ranked[-1]
+    least, middle, most = (f"{size:,.0f} bytes on {game}" for size, game in ends)
+    return ends[1][1], (
+        f" Over {RANKING_STEPS:,} steps of each of the {len(games)} games, a compressed frame took "
+        f"from {least} to {most}; the median was {middle}."
+    )
+
+
+def memory(game: str = "median", transitions: str = "1000000") -> None:
     """Fills the buffer by random play, then turns a tenth of it over."""
+    game, spread = _median_game() if game == "median" else (game, "")
     capacity = int(transitions)
     changes = {"capacity": capacity, "warmup_steps": capacity, "compress_frames": True} | SMALL
     settings = load_study("atari_twice").experiment("per", game, "paper", changes).settings
@@ -131,7 +163,7 @@ def memory(game: str = "seaquest", transitions: str = "1000000") -> None:
         "One checkpoint": f"{seconds:.1f} s, {share:.1%} of the time",
     }
     rows = [[f"{capacity:,} transitions of {game}", ""], *map(list, figures.items())]
-    publish("memory", rows, f"Random play, on an {processor()}.", write=True)
+    publish("memory", rows, f"Random play, on an {processor()}.{spread}", write=True)
 
 
 if __name__ == "__main__":
