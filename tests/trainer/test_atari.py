@@ -1,5 +1,7 @@
 """Our loop over ALE, against Gymnasium's preprocessing and against a scripted emulator."""
 
+from types import SimpleNamespace
+
 import ale_py
 import gymnasium as gym
 import numpy as np
@@ -156,6 +158,18 @@ def test_evaluation_plays_whole_games_through_lost_lives(script):
     script(rewards={1: 10, 9: 200}, deaths=[6], end=10)
     assert played(2).scores == [210] * 2
     assert played(2, least_steps=10).scores == [210] * 4  # three steps each, played out
+
+
+@pytest.mark.parametrize(("by_lives", "fired_frames"), [(True, [1, 11, 21]), (False, [1])])
+def test_evaluation_fires_for_the_agent_wherever_training_did(script, by_lives, fired_frames):
+    emulator = script(deaths=[10, 20], end=30)
+    changes = {"fire_on_reset": True, "life_loss_is_terminal": by_lives, "skip_frames": 1}
+    experiment = experiment_on("pong", max_noops=0, evaluation_epsilon=0, **changes)
+    world = make_environment("pong", experiment.settings, 1, True)
+    never_fires = SimpleNamespace(q=lambda *_: np.array([[1, 0]], np.float32))
+    assert play(experiment, world, never_fires, [0], RUN, "test", 1)[0].scores == [30]
+    pressed = enumerate(emulator.pressed, start=1)
+    assert [frame for frame, action in pressed if action == Action.FIRE] == fired_frames
 
 
 def test_a_wrapped_score_counter_is_flagged_and_not_averaged(script):

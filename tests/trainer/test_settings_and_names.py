@@ -84,6 +84,13 @@ def test_a_revision_renames_only_the_runs_that_it_touches(part, renamed, monkeyp
     assert [key(sampling=name) != old for name, old in before.items()] == renamed
 
 
+def test_the_revision_of_firing_renames_only_runs_that_fire_at_every_life(monkeypatch):
+    options = [{"fire_on_reset": True, "life_loss_is_terminal": on} for on in (True, False)]
+    before = [key(**option) for option in options]
+    monkeypatch.setitem(naming.REVISIONS, "fires_every_life", 1_000)
+    assert [key(**o) != old for o, old in zip(options, before, strict=True)] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("rule", "statement", "helper"),
     [

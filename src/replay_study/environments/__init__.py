@@ -12,8 +12,11 @@ __all__ = ["Environment", "make_environment"]
 def make_environment(env: str, settings: Settings, width: int, evaluation: bool) -> Environment:
     """`width` copies of `env`. Evaluation plays whole games, under its own cap."""
     if evaluation:
-        cap_frames = settings.evaluation_cap_frames
-        whole_games = {"life_loss_is_terminal": False, "max_game_frames": cap_frames}
+        whole_games = {
+            # An agent whose every life was started for it has not learned to start one.
+            "life_loss_is_terminal": settings.fires_every_life,
+            "max_game_frames": settings.evaluation_cap_frames,
+        }
         settings = settings.model_copy(update=whole_games)
     # Imported here so that each kind of job, and each worker, loads only its own libraries.
     match environment_kind(env):

@@ -212,6 +212,10 @@ class Settings(BaseModel):
         return self.steps or -(-self.budget // self.skip_frames)
 
     @property
+    def fires_every_life(self) -> bool:
+        return self.fire_on_reset and self.life_loss_is_terminal
+
+    @property
     def evaluation_cap_frames(self) -> int:
         return self.evaluation_game_frames or self.max_game_frames
 

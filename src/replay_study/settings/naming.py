@@ -12,9 +12,9 @@ from typing import Any
 from replay_study.errors import UserError
 from replay_study.settings.model import RULE_NAMES, AddedLater, Settings, Unhashed
 
-# A fix that changes what is learned raises an entry here: "trainer", or one rule, such as
-# "sampling:twice". Only the runs that it touches get new names.
-REVISIONS: dict[str, int] = {"trainer": 1}
+# A fix that changes what is learned raises an entry here: "trainer", "fires_every_life", or one
+# rule, such as "sampling:twice". Only the runs that it touches get new names.
+REVISIONS: dict[str, int] = {"trainer": 1, "fires_every_life": 2}
 
 
 def digest(value: Any) -> str:
@@ -89,6 +89,7 @@ def run_key(settings: Settings, study_folder: Path) -> str:
         if Unhashed in field.metadata or AddedLater(getattr(settings, name)) in field.metadata:
             del values[name]
     parts = ["trainer", *(f"{decision}:{getattr(settings, decision)}" for decision in RULE_NAMES)]
+    parts += ["fires_every_life"] * settings.fires_every_life
     return digest(
         {
             "settings": values,

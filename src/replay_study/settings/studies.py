@@ -115,6 +115,7 @@ class Derivation:
         settings = self.experiments[0].settings
         cap_frames = settings.evaluation_cap_frames
         start = [settings.max_noops, settings.fire_on_reset, settings.sticky_probability]
+        start += [True] * settings.fires_every_life
         return digest([self.kind, cap_frames, settings.skip_frames, start])
 
 

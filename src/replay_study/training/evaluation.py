@@ -54,7 +54,7 @@ def play(
         if not any_ended:
             continue
         ended = environment.ended(runs)
-        for run in ended.tolist():
+        for run in ended[environment.game_over[ended]].tolist():
             record = played[run]
             scores = record.wrapped_scores if wrapped[run] else record.scores
             scores.append(float(environment.score[run]))
