@@ -67,7 +67,7 @@ scales:
       hidden_units: [256]
       initialization: glorot
       optimizer: adam
-      learning_rate: 5e-4
+      learning_rate: [[0, 2e-4], [1, 1e-5]]
       optimizer_epsilon: 3.125e-6
       loss_reduction: mean
       curve_points: 40
@@ -75,7 +75,7 @@ scales:
       evaluations: 10
       evaluation_games: 2
       evaluation_steps: 0
-      final_games: 15
+      final_games: 30
       evaluation_game_frames: 18_000
     arms:
       df_per: {hidden_units: [512]}

@@ -47,7 +47,7 @@ scales:
       target_copy_steps: 1_000
       network: small
       hidden_units: [256]
-      learning_rate: 5e-4
+      learning_rate: [[0, 2e-4], [1, 1e-5]]
       optimizer_epsilon: 3.125e-6
       epsilon: [[0, 1], [0.1, 0.05]]
       curve_points: 40

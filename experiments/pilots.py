@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from replay_study.results import ResultsFolder
 from replay_study.settings import Experiment, load_study
@@ -26,22 +27,31 @@ GAMES = {
     "atari_twice": ["breakout", "crazy_climber", "ms_pacman"],
     "atari_pruning": ["kung_fu_master", "ms_pacman", "road_runner"],
 }
+FALL = [[0, 2e-4], [1, 1e-5]]  # a rate that falls leaves less noise in the last network
 # Study, arm, and what is set in place of the desk scale's own values.
-TRIALS: list[tuple[str, str, dict[str, float]]] = [
+TRIALS: list[tuple[str, str, dict[str, Any]]] = [
     ("atari_frame_skip", "per", {"steps": 100_000, "steps_per_update": 2, "learning_rate": 5e-4}),
     ("atari_frame_skip", "per", {"steps": 100_000, "steps_per_update": 2, "learning_rate": 1e-4}),
     ("atari_frame_skip", "per", {"steps": 200_000, "steps_per_update": 4, "learning_rate": 1e-4}),
+    ("atari_frame_skip", "per", {"steps": 100_000, "steps_per_update": 2, "learning_rate": FALL}),
     ("atari_twice", "per", {"learning_rate": 5e-4}),
     ("atari_twice", "per", {"learning_rate": 1e-4}),
+    ("atari_twice", "per", {"learning_rate": FALL}),
     ("atari_pruning", "unrestricted", {"capacity": 1_000_000}),
     ("atari_pruning", "fifo", {"capacity": 1_000}),
 ]
 
 
+def _in_words(value: Any) -> str:
+    if isinstance(value, list):
+        return " falling to ".join(f"{level:.5f}".rstrip("0") for _, level in value)
+    return f"{value:,}"
+
+
 def _pilots(device: str) -> Iterator[tuple[Experiment, str]]:
     """Each with its setting in words."""
     for study, arm, changes in TRIALS:
-        setting = ", ".join(f"{name} {value:,}" for name, value in changes.items())
+        setting = ", ".join(f"{name} {_in_words(value)}" for name, value in changes.items())
         for game in GAMES[study]:
             pilot = load_study(study).experiment(arm, game, "desk", changes | {"device": device})
             yield replace(pilot, seeds=SEEDS), setting

@@ -74,6 +74,10 @@ rewarded (Reward), or at random by low surprise (Surprise+S) or by high $w$ (Exp
 
 No setting was tuned for a proposed method. The CartPole settings are the paper's, with those of
 OpenAI baselines where it is silent. The settings of the desk scale were chosen on baselines alone.
+For twice sampling and frame skip we took the setting whose PER baseline scored best on most of three
+games named beforehand. For pruning we kept the largest buffer, of 1,000, 500 and 250, at which FIFO
+scored below the unrestricted agent. The twice-sampling pilots were scored with FIRE pressed only at a
+game's start, which understates Breakout.
 
 #summary("pilots")
 
