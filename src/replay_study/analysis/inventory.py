@@ -163,9 +163,8 @@ def _pilots(sheet: Sheet) -> None:
     except ValueError:
         raise UserError(f"{path} needs the columns {', '.join(PILOT_COLUMNS)}") from None
     rows: list[Row] = []
-    for key, runs in pilots.fillna({"setting": ""}).groupby(
-        ["study", "arm", "setting"], sort=False
-    ):
+    pilots = pilots.fillna({"setting": ""}).sort_values("study", kind="stable")
+    for key, runs in pilots.groupby(["study", "arm", "setting"], sort=False):
         means = runs.groupby("env", sort=False).final_score.mean()
         scores = "; ".join(f"{game_title(env)} {show(float(mean))}" for env, mean in means.items())
         rows.append(

@@ -70,16 +70,17 @@ def draw(sheet: Sheet, judgements: Sequence[Judgement]) -> None:
         "Effect is the arm minus its control, with a 95% interval that is not corrected. "
         "Detectable is the true effect that this design finds four times in five, before Holm's "
         "correction. As claimed is the probability of improvement: the chance that a run of "
-        "the arm and one of the control differ in the claimed direction. Covers says "
-        "whether the interval holds the published value, where the protocol is the paper's."
+        "the arm and one of the control differ in the claimed direction."
     )
+    covers = " Covers says whether the interval holds the published value, at the paper's protocol."
     for paper, authors in PAPERS.items():
         findings = [f for j in judgements if j.claim.paper == paper for f in j.findings if f.effect]
         rows = [_details(finding) for finding in findings]
         rows = [
             {k: v for k, v in row.items() if any(r[k] is not None for r in rows)} for row in rows
         ]
-        sheet.table(f"claims_{paper}", f"The claims of {authors} in detail", caption, rows)
+        explained = caption + (covers if rows and "Covers" in rows[0] else "")
+        sheet.table(f"claims_{paper}", f"The claims of {authors} in detail", explained, rows)
 
 
 def _ours(judgement: Judgement) -> list[str]:
