@@ -1,4 +1,4 @@
-"""Large fp32 products through oneDNN. torch sends them to MKL, which has half the rate on AMD."""
+"""Large fp32 products through oneDNN. torch sends them to MKL, which leaves AMD's AVX-512 idle."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,6 +28,6 @@ def _mm(left: Tensor, right: Tensor) -> Any:
     return NotImplemented
 
 
-SUBSTITUTES: dict[Any, Callable[..., Any]] = (
-    {torch.ops.aten.mm.default: _mm} if torch.backends.mkldnn.is_available() else {}
-)
+# With AVX2 alone the two multiply equally fast, and MKL reads transposed operands better.
+_GAINS = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
+SUBSTITUTES: dict[Any, Callable[..., Any]] = {torch.ops.aten.mm.default: _mm} if _GAINS else {}
