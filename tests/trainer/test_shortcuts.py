@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 from learner_support import (
     distance,
     fill,
@@ -18,7 +19,7 @@ from torch._subclasses import FakeTensorMode
 from torch.nn import functional
 from trainer_support import RAINBOW, advance, agent_on, flat_weights, tiny
 
-from replay_study.learner import Learner, onednn
+from replay_study.learner import Learner, substitutes
 from replay_study.learner.network import Network
 from replay_study.learner.program import Program
 
@@ -107,7 +108,7 @@ def test_compiled_is_eager(seeds, changes, tolerances):
     assert distance(steps, plain_steps) < tolerances[1]
 
 
-@pytest.mark.skipif(not onednn.SUBSTITUTES, reason="this build of torch has no oneDNN")
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
 @pytest.mark.parametrize("turned", [(0, 0), (0, 1), (1, 0), (1, 1)])
 def test_onednns_product_is_torchs_in_every_layout(turned):
     torch.manual_seed(0)
@@ -115,9 +116,21 @@ def test_onednns_product_is_torchs_in_every_layout(turned):
         torch.randn(shape[::-1]).T if turn else torch.randn(shape)
         for shape, turn in zip([(70, 300), (300, 110)], turned, strict=True)
     )
-    found = onednn.SUBSTITUTES[torch.ops.aten.mm.default](left, right)
+    found = substitutes.onednn_mm(left, right)
     assert found.is_contiguous()  # as the compiler is told
     torch.testing.assert_close(found, left @ right, rtol=1e-4, atol=1e-4)
+
+
+def test_the_uncompiled_cast_takes_over_many_pixels_and_nothing_else():
+    pixels = torch.arange(substitutes.FEWEST_BYTES).to(torch.uint8)
+    casts = {torch.ops.aten._to_copy.default: substitutes.uncompiled_cast}
+
+    def cast(x):
+        return x.to(torch.float32), x.to(torch.bfloat16), x[:9].float(), x.int().float()
+
+    graph = make_fx(cast, casts, tracing_mode="fake")(pixels)
+    assert [str(node.target) for node in graph.graph.nodes].count("replay_study.widen.default") == 1
+    torch.testing.assert_close(graph(pixels), cast(pixels), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("changes", [DDQN, DDQN | RAINBOW], ids=["ddqn", "rainbow"])

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-from replay_study.learner.onednn import SUBSTITUTES
+from replay_study.learner.substitutes import SUBSTITUTES
 
 INDUCTOR_OPTIONS = {
     "size_asserts": False,  # the tensors never change
