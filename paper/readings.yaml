@@ -37,7 +37,7 @@ zhao:
     reading: N times the mean episode length of transitions are drawn by TD error, then the batch from them by return. A pool of one episode's length is a control.
   - code: Z10
     open: What an Atari episode is, and what leaves a full buffer.
-    reading: An episode is one life. Capacity counts transitions, and the oldest episode stops being drawn once its first transition is overwritten. Scores are of whole games.
+    reading: An episode is one life. Capacity counts transitions, and the oldest episode stops being drawn once its first transition is overwritten. Scores are of whole games, in which FIRE is pressed at each life, as in training.
   - code: Z11
     open: The Atari budget, the seeds and the cap on a game. The network tested is the one at the peak of the training curve.
     reading: The paper's "steps" are frames, 200 million in all. Games start after 1 to 30 no-ops and last at most 108,000 frames. We test the peak network and the last.
