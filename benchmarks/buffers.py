@@ -18,6 +18,7 @@ from pages import publish
 from replay_study.batch import Signals
 from replay_study.environments import make_environment
 from replay_study.learner import prepare_process
+from replay_study.processor import processor
 from replay_study.replay import ReplayBuffer
 from replay_study.replay.frames import DICTIONARY_FRAMES, CompressedFrames
 from replay_study.rules import EVICTORS, SAMPLERS, Context
@@ -25,7 +26,7 @@ from replay_study.settings import Settings, load_study
 from replay_study.settings.sizes import FRAME_BYTES
 from replay_study.training import checkpoints, diagnostics
 from replay_study.training.agent import Agent
-from replay_study.training.provenance import peak_mb, processor
+from replay_study.training.provenance import peak_mb
 
 CAPACITIES = (1_000, 10_000, 1_000_000)
 EPISODE_STEPS = 150

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 from pages import publish
 
+from replay_study.processor import processor
 from replay_study.settings import Settings, load_study
-from replay_study.training.provenance import processor, versions
+from replay_study.training.provenance import versions
 
 TURNS = 5
 TURN_SECONDS = 1.5

@@ -1,11 +1,11 @@
 """Every shortcut of the learner against the plain computation."""
 
 import copy
+import sys
 
 import numpy as np
 import pytest
 import torch
-from torch.fx.experimental.proxy_tensor import make_fx
 from learner_support import (
     distance,
     fill,
@@ -16,12 +16,15 @@ from learner_support import (
     update,
 )
 from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from trainer_support import RAINBOW, advance, agent_on, flat_weights, tiny
 
 from replay_study.learner import Learner, substitutes
+from replay_study.learner.hardware import choose_precision
 from replay_study.learner.network import Network
 from replay_study.learner.program import Program
+from replay_study.settings import Settings
 
 STRIDES = {"small": (5, 5), "nature": (4, 2, 1)}
 BLANK_STACKS = np.zeros((2, 84, 84, 4), np.uint8)
@@ -108,7 +111,7 @@ def test_compiled_is_eager(seeds, changes, tolerances):
     assert distance(steps, plain_steps) < tolerances[1]
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN in this torch")
 @pytest.mark.parametrize("turned", [(0, 0), (0, 1), (1, 0), (1, 1)])
 def test_onednns_product_is_torchs_in_every_layout(turned):
     torch.manual_seed(0)
@@ -119,6 +122,13 @@ def test_onednns_product_is_torchs_in_every_layout(turned):
     found = substitutes.onednn_mm(left, right)
     assert found.is_contiguous()  # as the compiler is told
     torch.testing.assert_close(found, left @ right, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's processor flags are read")
+def test_bf16_is_chosen_where_torch_finds_hardware_for_it():
+    expected = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+    assert choose_precision(Settings(network="small")) == expected
+    assert choose_precision(Settings(network="mlp")) == "fp32"
 
 
 def test_the_uncompiled_cast_takes_over_many_pixels_and_nothing_else():

@@ -3,8 +3,9 @@
 import pytest
 
 from replay_study.settings import Settings, load_studies, load_study
+from replay_study.workflow import speeds
 from replay_study.workflow.forecast import shortfall
-from replay_study.workflow.speeds import Speeds, Workload, load_speeds, workload
+from replay_study.workflow.speeds import Speeds, Workload, load_speeds, measured_speeds, workload
 
 SPEEDS = Speeds(
     processor="",
@@ -53,14 +54,24 @@ def test_disk_counts_only_the_snapshots_that_are_kept():
     assert SPEEDS.kept_mb(settings, with_snapshots=False) == 2
 
 
-def test_every_workload_of_the_studies_has_been_measured():
+@pytest.mark.parametrize(("bf16", "kind"), [(True, "with bf16"), (False, "without bf16")])
+def test_speeds_are_the_named_processors_or_else_of_this_machines_kind(bf16, kind, monkeypatch):
+    monkeypatch.setattr(speeds, "has_bf16", lambda: bf16)
+    assert load_speeds() is load_speeds("another processor") is measured_speeds()[kind]
+    for measured in measured_speeds().values():
+        assert load_speeds(measured.processor) is measured
+
+
+@pytest.mark.parametrize("kind", ["with bf16", "without bf16"])
+def test_every_workload_of_the_studies_has_been_measured(kind):
     needed = {
         " ".join(workload(experiment.settings))
         for study in load_studies()
         for scale in ("desk", "paper")
         for experiment in study.experiments(scale)
     }
-    assert needed <= set(load_speeds().workloads), "run python -m replay_study.workflow.measure"
+    measured = set(measured_speeds()[kind].workloads)
+    assert needed <= measured, "run python -m replay_study.workflow.measure"
 
 
 def test_the_shortfall_is_read_from_the_study(tmp_path):

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from filelock import FileLock
@@ -14,6 +15,7 @@ from workflow_support import (
     Checkout,
     files_under,
     refusal,
+    run,
     succeeded,
     wait_until,
 )
@@ -160,6 +162,32 @@ def test_first_seeds_go_first_study_by_study_and_game_by_game(checkout):
     )
     order = [(call["env"], *call["seeds"]) for call in checkout.take_calls()]
     assert order == [(env, seed) for seed in (0, 1) for env in ("qbert", "alien", "pong")]
+
+
+def test_a_game_begun_in_fp32_stays_in_fp32(checkout):
+    begun = "environments: [pong]\narms: {a: {precision: fp32}}"
+    checkout.write_study(ATARI.replace("seeds: 2", "seeds: 1") + begun)
+    succeeded(checkout.snakemake("update"))
+    checkout.take_calls()
+
+    arms = "arms: {a: {}, b: {gamma: 0.5}, chosen: {gamma: 0.6, precision: bf16}}"
+    checkout.write_study(f"{ATARI}environments: [pong, alien]\n{arms}")
+    succeeded(checkout.snakemake("update"))
+    assert {(c["env"], c["arm"], c["precision"]) for c in checkout.take_calls()} == {
+        *[("pong", "a", "fp32"), ("pong", "b", "fp32"), ("pong", "chosen", "bf16")],
+        *[("alien", "a", "auto"), ("alien", "b", "auto"), ("alien", "chosen", "bf16")],
+    }
+
+
+def test_plan_sets_the_finished_part_of_a_study_beside_its_forecast(checkout):
+    checkout.write_study(ATARI + "environments: [pong]\narms: {a: {steps: 2_000_000}}")
+    succeeded(checkout.snakemake("update", "--config", "seeds=0"))
+    plan = [sys.executable, "-m", "replay_study", "plan"]
+    output = succeeded(run(plan, checkout.root, PYTHONPATH=str(checkout.root / "src")))
+    (row,) = re.findall(r"^tiny .*", output, re.MULTILINE)
+    _, runs, _, whole_hours, _, _, finished, took_hours, forecast_hours = row.split()
+    assert (runs, finished, took_hours) == ("2", "1", "0.50")
+    assert 0 < float(forecast_hours) == pytest.approx(float(whole_hours) / 2, abs=0.01)
 
 
 def test_a_derived_job_follows_its_runs_and_never_blocks_a_clone(checkout):

@@ -8,6 +8,7 @@ from typing import Literal
 import torch
 
 from replay_study.errors import UserError
+from replay_study.processor import has_bf16
 from replay_study.settings import Settings
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -33,7 +34,7 @@ def choose_precision(settings: Settings) -> Literal["fp32", "bf16"]:
     """Without hardware support bf16 is several times slower than fp32."""
     if settings.precision != "auto":
         return settings.precision
-    native = settings.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    native = settings.device == "cuda" or has_bf16()
     return "bf16" if native and settings.network != "mlp" else "fp32"
 
 

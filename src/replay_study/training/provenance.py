@@ -1,13 +1,11 @@
 """What produced a run: code, libraries, machine and cost."""
 
 import platform
-import re
 import resource
 import shutil
 import subprocess
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
 from replay_study.files import PROJECT
 
@@ -29,16 +27,6 @@ def commit() -> str:
 
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-
-
-def processor() -> str:
-    if sys.platform != "linux":
-        return platform.processor()
-    facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    if "model name" not in facts:  # Arm gives none
-        return platform.machine()
-    # Virtual machines often hide the generation from the name.
-    return f"{facts['model name']} (family {facts.get('cpu family')}, model {facts.get('model')})"
 
 
 def peak_mb() -> float:

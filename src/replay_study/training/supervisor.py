@@ -12,6 +12,7 @@ from replay_study.environments import make_environment
 from replay_study.errors import Diverged, Interrupted
 from replay_study.files import replacing
 from replay_study.learner import describe_device, prepare_process
+from replay_study.processor import processor
 from replay_study.results import Failure, Provenance, ResultsFolder
 from replay_study.settings import Experiment, sizes
 from replay_study.settings.studies import format_seeds
@@ -101,7 +102,7 @@ class Supervisor:
         made_by = Provenance(
             commit=self._commit,
             versions=provenance.versions(),
-            processor=provenance.processor(),
+            processor=processor(),
             device=describe_device(population.settings),
             precision=agent.learner.precision,
             compiled=agent.learner.compiled,

@@ -9,7 +9,7 @@ from replay_study.settings.studies import SNAPSHOT_SEEDS
 from replay_study.training.preflight import memory_mb
 from replay_study.workflow.jobs import DerivedJob, Job, TrainingJob, ordered_studies
 from replay_study.workflow.request import Request
-from replay_study.workflow.speeds import load_speeds
+from replay_study.workflow.speeds import load_speeds, processor_kind
 from replay_study.workflow.tables import duration, format_table
 
 PURPOSES = {
@@ -79,23 +79,31 @@ def shortfall(study: Study, scale: str) -> str:
     return ", ".join(parts)
 
 
-def _recorded_hours(jobs: Sequence[TrainingJob], folder: ResultsFolder) -> str:
-    if not jobs or any(job.missing_seeds(folder) for job in jobs):
-        return "-"
-    paths = [folder.run_path(job.experiment, seed) for job in jobs for seed in job.seeds]
-    return f"{sum(Run.read(path).provenance.train_seconds for path in paths) / 3600:,.2f}"
+def finished(job: TrainingJob, folder: ResultsFolder) -> list[tuple[float, float]]:
+    """The seconds that each finished run took, and those forecast for it on its processor."""
+    paths = (folder.run_path(job.experiment, seed) for seed in job.seeds)
+    records = [Run.read(path).provenance for path in paths if path.exists()]
+    forecasts = {
+        name: load_speeds(name).seconds(job.experiment.settings, len(job.seeds)) / len(job.seeds)
+        for name in {record.processor for record in records}
+    }
+    return [(record.train_seconds, forecasts[record.processor]) for record in records]
 
 
 def cost_table(request: Request, jobs: Sequence[TrainingJob], done: ResultsFolder | None) -> str:
-    """A row per study. With `done`, a last column gives the hours that its runs really took."""
+    """A row per study. With `done`, the last columns set its finished runs beside the forecast."""
     groups = [(s.name, [job for job in jobs if job.study is s]) for s in ordered_studies(request)]
-    rows = [["study", "runs", "jobs", "core-hours", "GB a job", "disk GB", "hours taken"]]
+    times = {job.name: finished(job, done) if done else [] for job in jobs}
+    rows = [["study", "runs", "jobs", "core-hours", "GB a job", "disk GB"]]
+    rows[0] += ["finished", "took", "forecast"]
     for name, group in [*groups, ("all", jobs)]:
         total = cost(group)
         amounts = [total.seconds / 3600, total.memory_mb / 1000, total.disk_mb / 1000]
         rows.append([name, f"{total.runs:,}", f"{len(group):,}", *(f"{a:,.2f}" for a in amounts)])
-        rows[-1].append(_recorded_hours(group, done) if done else "")
-    return format_table([row if done else row[:-1] for row in rows], numeric=range(1, 7))
+        runs = [run for job in group for run in times[job.name]]
+        hours = [f"{sum(seconds) / 3600:,.2f}" for seconds in zip(*runs, strict=True)]
+        rows[-1] += [f"{len(runs):,}", *(hours or "--")]
+    return format_table([row if done else row[:-3] for row in rows], numeric=range(1, 9))
 
 
 def describe(
@@ -110,10 +118,13 @@ def describe(
         lines += ["How a typical arm falls short of the full protocol:", *short]
     if not jobs:
         return "\n".join([*lines, "No training is left."])
-    lines += ["", cost_table(request, jobs, done), "Shared runs count under their first study.", ""]
+    lines += ["", cost_table(request, jobs, done), "Shared runs count under their first study."]
+    if done:
+        lines.append("The last two columns are core-hours of the finished runs, where they ran.")
+    lines.append("")
     if cores:
         total = cost(jobs)
         wait = duration(max(total.seconds / cores, total.longest_seconds))
         lines.append(f"About {wait} on {cores} core{'s' * (cores > 1)}, memory allowing.")
-    lines.append(f"Times are for a core of: {load_speeds().processor}.")
+    lines.append(f"Times are for a core {processor_kind()}, like yours: {load_speeds().processor}.")
     return "\n".join(lines)

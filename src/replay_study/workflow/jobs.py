@@ -44,7 +44,7 @@ class TrainingJob:
     def title(self) -> str:
         return f"{self.study.name} {self.experiment.arm} {self.env} {format_seeds(self.seeds)}"
 
-    def arguments(self, folder: ResultsFolder) -> list[str]:
+    def arguments(self, folder: ResultsFolder, in_fp32: bool = False) -> list[str]:
         return [
             "train",
             "--wait",
@@ -52,6 +52,7 @@ class TrainingJob:
             f"--seeds={format_seeds(self.seeds)}",
             f"--out={folder.root}",
             *(["--set=device=cuda"] if self.on_gpu else []),
+            *(["--set=precision=fp32"] if in_fp32 else []),
             "--",  # an arm's name may begin with a dash
             *(study_argument(self.study), self.experiment.arm, self.env),
         ]

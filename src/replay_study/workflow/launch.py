@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import shlex
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from replay_study.workflow import forecast
 from replay_study.workflow.code_stamp import check_code, stamp_code
 from replay_study.workflow.exits import one_line_errors
 from replay_study.workflow.jobs import DerivedJob, Job, TrainingJob, all_jobs
+from replay_study.workflow.precision import games_in_fp32
 from replay_study.workflow.request import Request, study_argument
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Launch:
         # Named by a hash, because Snakemake would read braces in the user's path as wildcards.
         self.receipts = f".snakemake/receipts/{digest(list(map(str, self._homes.values())))}"
         self._due: dict[str, list[Job]] = {}
+        self._games_in_fp32 = cache(games_in_fp32)
 
     @cached_property
     def _jobs(self) -> dict[str, Job]:
@@ -147,8 +149,13 @@ class Launch:
     def priority(self, wildcards: Wildcards) -> int:
         return self._priorities[wildcards.job]
 
+    @one_line_errors()
     def command(self, wildcards: Wildcards) -> str:
-        return shell_command(self._jobs[wildcards.job].arguments(self._folder(wildcards.goal)))
+        job, folder = self._jobs[wildcards.job], self._folder(wildcards.goal)
+        if isinstance(job, DerivedJob) or job.on_gpu or job.experiment.settings.precision != "auto":
+            return shell_command(job.arguments(folder))
+        in_fp32 = job.env in self._games_in_fp32(job.study, job.scale, folder)
+        return shell_command(job.arguments(folder, in_fp32))
 
     def log(self, wildcards: Wildcards) -> str:
         return str(self._log(wildcards.goal, self._jobs[wildcards.job]))

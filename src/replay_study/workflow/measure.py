@@ -1,6 +1,7 @@
-"""Rewrite speeds.json from real short jobs: `python -m replay_study.workflow.measure`.
+"""Time real short jobs for speeds.json: `python -m replay_study.workflow.measure`.
 
-Each speed is the difference in processor time between two jobs, which cancels their start-up.
+It rewrites the entry for this kind of processor. Each speed is the difference in processor time
+between two jobs, which cancels their start-up.
 """
 
 import json
@@ -19,7 +20,7 @@ import numpy as np
 from replay_study.results import ResultsFolder, Run
 from replay_study.settings import Experiment, load_studies, load_study
 from replay_study.settings.sizes import cached_slots, compresses_frames
-from replay_study.workflow.speeds import SPEEDS_FILE, Speeds, Workload, workload
+from replay_study.workflow.speeds import SPEEDS_FILE, Speeds, Workload, processor_kind, workload
 
 GAME = "seaquest"
 WARMUP_STEPS = 200
@@ -188,4 +189,5 @@ if __name__ == "__main__":
     rounded = json.loads(
         measure().model_dump_json(), parse_float=lambda x: float(f"{float(x):.3g}")
     )
-    SPEEDS_FILE.write_text(json.dumps(rounded, indent=2) + "\n")
+    entries = json.loads(SPEEDS_FILE.read_bytes()) | {processor_kind(): rounded}
+    SPEEDS_FILE.write_text(json.dumps(entries, indent=2) + "\n")

@@ -3,8 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
+from replay_study.processor import has_bf16
 from replay_study.settings import Settings
 from replay_study.settings.model import EPISODE_SAMPLERS
 from replay_study.settings.sizes import cached_slots
@@ -38,7 +39,7 @@ class Workload(BaseModel):
 
 
 class Speeds(BaseModel):
-    """The content of speeds.json, which `python -m replay_study.workflow.measure` writes."""
+    """One processor's entry in speeds.json, from `python -m replay_study.workflow.measure`."""
 
     processor: str
     workloads: dict[str, Workload]
@@ -89,6 +90,18 @@ class Speeds(BaseModel):
         return self.nearest(settings).kept_mb + transitions * self.snapshot_bytes[kind] / 1e6
 
 
+def processor_kind() -> str:
+    """Atari takes about three times as long on one kind as on the other."""
+    return "with bf16" if has_bf16() else "without bf16"
+
+
 @cache
-def load_speeds() -> Speeds:
-    return Speeds.model_validate_json(SPEEDS_FILE.read_bytes())
+def measured_speeds() -> dict[str, Speeds]:
+    """By kind of processor."""
+    return TypeAdapter(dict[str, Speeds]).validate_json(SPEEDS_FILE.read_bytes())
+
+
+def load_speeds(processor: str | None = None) -> Speeds:
+    """Those of the named processor if it was measured, else those of this machine's kind."""
+    by_name = (speeds for speeds in measured_speeds().values() if speeds.processor == processor)
+    return next(by_name, None) or measured_speeds()[processor_kind()]

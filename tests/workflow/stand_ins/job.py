@@ -5,6 +5,7 @@ from pathlib import Path
 
 from replay_study.errors import UserError
 from replay_study.files import PROJECT
+from replay_study.results import Provenance, Run
 
 
 def _write(path: Path, text: str) -> None:
@@ -12,9 +13,23 @@ def _write(path: Path, text: str) -> None:
     path.write_text(text)
 
 
+def _run(experiment, seed):
+    asked = experiment.settings.precision
+    provenance = Provenance(
+        commit="", versions={}, processor="", device="cpu", compiled=False, population_width=1,
+        precision="bf16" if asked == "auto" else asked, train_seconds=1_800, peak_mb=1,
+    )  # fmt: skip
+    return Run(
+        study=experiment.study, arm=experiment.arm, env=experiment.env, seed=seed,
+        key=experiment.key, settings={}, steps=1, frames=1, updates=1, converged_step=None,
+        curve={}, evaluations=[], skip_counts={}, provenance=provenance,
+    )  # fmt: skip
+
+
 def train(experiment, seeds, folder, tensorboard=False):
     settings = experiment.settings
     call = {"arm": experiment.arm, "env": experiment.env, "seeds": list(seeds)}
+    call["precision"] = settings.precision
     checkpoint = folder.work(experiment) / f"checkpoint-{seeds[0]}"
     call["from_step"] = int(checkpoint.read_text()) if checkpoint.exists() else 0
     with (PROJECT / "calls.jsonl").open("a") as calls:
@@ -27,7 +42,7 @@ def train(experiment, seeds, folder, tensorboard=False):
         if seed == diverging:
             _write(folder.failure_path(experiment, seed), "NaN")
         elif not folder.run_path(experiment, seed).exists():
-            _write(folder.run_path(experiment, seed), json.dumps(call))
+            _run(experiment, seed).write(folder.run_path(experiment, seed))
             _write(folder.weights_path(experiment, seed), "")
             for index in range(len(settings.snapshot_at)):
                 _write(folder.snapshot_path(experiment, seed, index), "")
