@@ -215,8 +215,9 @@ def draw_pool_size(sheet: Sheet, data: StudyRuns) -> None:
         theirs = seconds.get(arm.removesuffix("_falling"))
         row["Paper's time (s)"] = Printed(round(theirs, 1)) if theirs else None
     caption = (
-        f"{_convergence_caption(data)} Our time is a run's share of a job that trains many seeds "
-        "at once, and does not compare with the paper's."
+        f"{_convergence_caption(data)} Our time is a run's share of the wall time of a job that "
+        "trains many seeds at once. It includes compiling and whatever else loaded the machine, "
+        "so it compares neither across rows nor with the paper's."
     )
     sheet.table("zhao_table1", "Zhao Table 1: the pool's size", caption, list(rows.values()))
     figure = _pool_size_figure(data, list(printed.episodes_sampled))

@@ -155,10 +155,10 @@ def draw(sheet: Sheet, data: StudyRuns) -> None:
     _exploration(sheet, data)
     _centipede_curve(sheet, data)
     _top_errors(sheet, data)
-    figure = curves.by_game(data, data.arms, data.games(), curves.training(), TRAINING_SCORE)
+    figure = curves.by_game(data, data.arms, data.games(), curves.training(), "Score")
     caption = (
-        "The paper's text says that twice sampling needs fewer steps for the same score on most "
-        f"games. {curves.note(data, data.arms, data.games())}"
+        f"{TRAINING_SCORE}. The paper's text says that twice sampling needs fewer steps for the "
+        f"same score on most games. {curves.note(data, data.arms, data.games())}"
     )
     sheet.figure("zhao_fig7", "Zhao Fig. 7: training curves", caption, figure)
     _table3(sheet, data)
