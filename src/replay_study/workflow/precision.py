@@ -1,14 +1,14 @@
 """Keeps a game's runs on one precision when a study moves between machines."""
 
 from replay_study.files import SAVED_RESULTS
-from replay_study.results import ResultsFolder, Run
+from replay_study.results import ResultsFolder
 from replay_study.settings import Experiment, Study, environment_kind
 
 
 def _has_fp32_run(experiment: Experiment, folder: ResultsFolder) -> bool:
     homes = [folder, ResultsFolder(SAVED_RESULTS)] if experiment.baseline else [folder]
-    paths = (home.run_path(experiment, seed) for home in homes for seed in experiment.seeds)
-    return any(Run.read(path).provenance.precision == "fp32" for path in paths if path.exists())
+    runs = (run for home in homes for run in home.runs(experiment))
+    return any(run.provenance.precision == "fp32" for run in runs)
 
 
 def games_in_fp32(study: Study, scale: str, folder: ResultsFolder) -> set[str]:
