@@ -47,6 +47,10 @@ CASES = {
         "seaquest",
         ATARI | RAINBOW | {"eviction": "surprise_only", "cache_target": True, "precision": "bf16"},
     ),
+    "compiled rainbow": (
+        "seaquest",
+        ATARI | RAINBOW | {"eviction": "surprise_on_policy", "compile": True},
+    ),
 }
 
 
