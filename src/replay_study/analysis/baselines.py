@@ -116,9 +116,10 @@ def draw(sheet: Sheet, library: Library, claims: Claims) -> None:
     caption = (
         "A study whose gate is not passed gives no verdict on scores. Games on which nothing was "
         "learned stay in every table. Random play is off when it differs by more than "
-        f"{RANDOM_STANDARD_ERRORS} standard errors and {RANDOM_HUMAN_SHARE:.0%} of human; a "
-        "shorter cap on evaluation games can cause that. A difference between two arms does not "
-        "depend on where random play lies."
+        f"{RANDOM_STANDARD_ERRORS} standard errors and {RANDOM_HUMAN_SHARE:.0%} of human. "
+        "The published random agent holds an action for six frames (Mnih et al., 2015) and ours "
+        "for the baseline's skip; that or a shorter cap on evaluation games can cause a gap. "
+        "A difference between two arms does not depend on where random play lies."
     )
     sheet.table("baseline_checks", "Checks on the baselines", caption, rows)
     _random_play(sheet, studies)
