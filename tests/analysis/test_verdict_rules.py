@@ -69,7 +69,7 @@ def test_only_the_papers_scale_can_contradict_it(tmp_path, judged, scale, at_sca
     assert (judgement.at_scale, judgement.at_protocol) == (at_scale, at_protocol)
 
 
-@pytest.mark.parametrize(("games", "obstacle"), [(7, "only 7 of 12 games"), (8, None)])
+@pytest.mark.parametrize(("games", "obstacle"), [(7, "7 of 12 games run"), (8, None)])
 def test_a_partial_study_needs_two_thirds_of_its_games(tmp_path, judged, games, obstacle):
     write_study(tmp_path, load_study("atari_twice"), leads={"twice": 10}, games=games)
     (finding,) = judged()[12].findings

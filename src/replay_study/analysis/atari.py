@@ -50,7 +50,7 @@ def basis(scores: Sequence[Samples]) -> str:
         "games": "95% intervals from a bootstrap of games",
         None: "too few of either for an interval",
     }[statistics.resampling_unit(*scores)]
-    return f"{counted(len(scores[0]), 'game')} that every arm has run, {seeds} each; {method}."
+    return f"{counted(len(scores[0]), 'game')} that all these arms ran, {seeds} each; {method}."
 
 
 def aggregates(sheet: Sheet, data: StudyRuns, arms: Sequence[str], measure: str) -> None:

@@ -156,7 +156,7 @@ def _find(claim: Claim, suffix: str, reading: str, library: Library, claims: Cla
         basis = f"{len(games)}{of} games {TIMES} {basis}"
     obstacle = None
     if len(games) < claims.rules.fewest_games_share * len(named):
-        obstacle = f"only {len(games)} of {len(named)} games"
+        obstacle = f"{len(games)} of {len(named)} games run"
     elif statistics.resampling_unit(arm, *controls) is None:
         obstacle = "too few seeds"
     elif claim.gate:
