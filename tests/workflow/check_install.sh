@@ -13,9 +13,10 @@ pip() { venv/bin/python -m pip --quiet "$@"; }
 pip install -r clone/envs/requirements.txt
 pip wheel --no-deps --wheel-dir dist ./clone
 saved_runs=$(git -C clone ls-files results/runs | wc -l)
+commit=$(git -C clone rev-parse HEAD) # the checkout may gain runs while this goes
 rm -rf clone
 
-for source in dist/*.whl "git+file://$repository"; do
+for source in dist/*.whl "git+file://$repository@$commit"; do
     echo "Installing from $source"
     pip install "$source"
     test "$(find venv -path '*/replay_study/project/results/runs/*' -type f | wc -l)" = "$saved_runs"
