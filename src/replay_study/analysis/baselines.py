@@ -96,8 +96,11 @@ def _study_checks(data: StudyRuns, claims: Claims) -> list[tuple[str, str]]:
     ]
     none = f"None of {counted(len(games), 'game')}"
     checks += [
-        ("No arm clearly beats random play", f"{listed(map(game_title, unbeaten)) or none}."),
-        ("Our random play is off the published", f"{listed(differing) or none}."),
+        (
+            "Games where no arm clearly beats random",
+            f"{listed(map(game_title, unbeaten)) or none}.",
+        ),
+        ("Games where random play is off", f"{listed(differing) or none}."),
     ]
     return checks + [
         ("Other score units", f"{game_title(game)} is divided by {divisor:,} before normalizing.")
