@@ -15,7 +15,7 @@ arms:
   random: {label: Random eviction, eviction: random}
   constant_weight: {label: Constant weight, eviction: constant_weight}
   # A scattered 5-step transition holds up to eight frames, and a FIFO one holds one (U7).
-  fifo_equal_bytes: {label: "FIFO, equal bytes", capacity: 80_000}
+  fifo_equal_bytes: {label: "FIFO, 8x capacity", capacity: 80_000}
   fifo_10k: {label: "FIFO, 10,000", only_at: [quick, desk], capacity: 10_000}
   surprise_on_policy_10k:
     {label: "Surprise x on-policyness, 10,000", only_at: [quick, desk], capacity: 10_000,

@@ -119,7 +119,7 @@ unno:
     reading: Each transition holds its own return and references to its frames.
   - code: U7
     open: Memory is counted in transitions, though a scattered one holds up to eight frames and a FIFO one holds one.
-    reading: We count distinct frames and bytes, and add FIFO with eight times the capacity as a control.
+    reading: We count distinct frames and bytes, and add FIFO with eight times the capacity as a control. Uncompressed, that is the most that the method could hold, so the control usually has more bytes than it.
     quote: 遷移データの最大数の制約は 10k とした
     translation: the largest number of transitions was limited to 10k
   - code: U8

@@ -57,7 +57,7 @@ _QUESTIONS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("Does LDF beat PER at equal frames?", "ldf_equal_frames", "per", _SKIP),
     ("Does IPER beat a constant bonus?", "ldf_iper", "constant_bonus", _SEAQUEST),
     ("Does pruning beat random eviction?", _METHOD, "random", _RULES),
-    ("Does pruning beat FIFO at equal bytes?", _METHOD, "fifo_equal_bytes", _RULES),
+    ("Does pruning beat FIFO with at least its bytes?", _METHOD, "fifo_equal_bytes", _RULES),
     ("Does w beat a constant weight?", _METHOD, "constant_weight", _RULES),
     ("Does pruning beat FIFO at the paper's capacity?", f"{_METHOD}_10k", "fifo_10k", _RULES),
 ]
