@@ -92,7 +92,7 @@ BREAKS = [
         "training/agent.py",
         "self.learner.cache_batch(first_slot)",
         "pass",
-        "shortcuts::cached_target_features_are_never_stale",
+        "shortcuts::cached_target_features_are_never_stale_when_newcomers_are_refused",
     ),
     Break(
         "the target is copied a step late",
@@ -223,7 +223,9 @@ def main(words: list[str]) -> int:
             shutil.copytree(PROJECT / part, copy / part, ignore=lambda *_: ["__pycache__"])
         unbroken = run_tests(copy, sorted({each.test for each in chosen}))
         if unbroken.returncode:
-            sys.exit(f"{unbroken.stdout}\nThe tests fail before anything is broken.")
+            sys.exit(
+                f"{unbroken.stdout}{unbroken.stderr}\nThe tests fail before anything is broken."
+            )
         caught = 0
         for mutation in chosen:
             found = verdict(copy, mutation)
