@@ -21,6 +21,8 @@ from replay_study.files import PROJECT
 from replay_study.results import ResultsFolder
 from replay_study.settings import Settings, load_study
 
+PEER_SEEDS = range(10)  # more than the arm has, as five can all miss a divergence
+
 
 class _GreedyWarmup(DQN):
     """Acts by its network from the first step, as Dopamine does, where `DQN` acts at random."""
@@ -76,7 +78,8 @@ def _last_return_and_q(model: DQN, settings: Settings, seed: int) -> tuple[float
 
 
 def _row(name: str, outcomes: list[tuple[float, float]]) -> list[str]:
-    return [name, *(f"{score:.0f} (Q {q:.3g})" for score, q in outcomes)]
+    cells = [f"{score:.0f} (Q {q:.3g})" for score, q in outcomes]
+    return [name, *cells, *["-"] * (len(PEER_SEEDS) - len(cells))]
 
 
 def main() -> None:
@@ -85,10 +88,10 @@ def main() -> None:
     settings, saved = arm.settings, ResultsFolder(PROJECT / "results")
     ours = [run.evaluations[-1] for run in saved.runs(arm)]
     theirs = [
-        _last_return_and_q(_trained_peer(settings, seed), settings, seed) for seed in arm.seeds
+        _last_return_and_q(_trained_peer(settings, seed), settings, seed) for seed in PEER_SEEDS
     ]
     rows = [
-        ["Seed", *map(str, arm.seeds)],
+        ["Seed", *map(str, PEER_SEEDS)],
         _row("Ours", [(float(np.mean(last.scores)), last.mean_q) for last in ours]),
         _row("Stable-Baselines3", theirs),
     ]
