@@ -12,6 +12,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from pages import publish
+from peers import stable_baselines_options
 from stable_baselines3 import DQN
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
@@ -41,16 +42,9 @@ def _trained_peer(settings: Settings, seed: int) -> DQN:
     model = (DQN if settings.random_warmup else _GreedyWarmup)(
         "MlpPolicy",
         _cartpole(settings),
-        buffer_size=settings.capacity,
         replay_buffer_kwargs={"handle_timeout_termination": not settings.cap_is_terminal},
         learning_starts=settings.warmup_steps,
-        learning_rate=settings.learning_rate[-1][1],
-        batch_size=settings.batch_size,
         gamma=settings.gamma,
-        train_freq=settings.steps_per_update,
-        target_update_interval=settings.target_copy_steps,
-        exploration_initial_eps=settings.epsilon[-1][1],
-        exploration_final_eps=settings.epsilon[-1][1],
         max_grad_norm=math.inf,
         policy_kwargs={
             "net_arch": list(settings.hidden_units),
@@ -58,6 +52,7 @@ def _trained_peer(settings: Settings, seed: int) -> DQN:
         },
         device="cpu",
         seed=seed,
+        **stable_baselines_options(settings),
     )
     for layer in model.q_net.modules():
         if isinstance(layer, nn.Linear):

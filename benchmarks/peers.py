@@ -1,5 +1,7 @@
 """PFRL and Stable-Baselines3, set to the work that a `Settings` describes."""
 
+from typing import Any
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -22,6 +24,19 @@ def _atari(rom: str, settings: Settings) -> gym.Env:
     return gym.wrappers.FrameStackObservation(gym.wrappers.ClipReward(env, -1, 1), 4)
 
 
+def stable_baselines_options(settings: Settings) -> dict[str, Any]:
+    """Our settings under its DQN's names, with each schedule at its last value."""
+    return {
+        "buffer_size": settings.capacity,
+        "learning_rate": settings.learning_rate[-1][1],
+        "batch_size": settings.batch_size,
+        "train_freq": settings.steps_per_update,
+        "target_update_interval": settings.target_copy_steps,
+        "exploration_initial_eps": settings.epsilon[-1][1],
+        "exploration_final_eps": settings.epsilon[-1][1],
+    }
+
+
 class StableBaselines:
     """Its DQN: plain targets and uniform replay, which is less work than the arms it faces."""
 
@@ -33,17 +48,11 @@ class StableBaselines:
         self._model = DQN(
             "MlpPolicy" if cartpole else "CnnPolicy",
             gym.make("CartPole-v1", max_episode_steps=200) if cartpole else _atari(env, settings),
-            buffer_size=settings.capacity,
             learning_starts=PEER_WARMUP_STEPS,
-            learning_rate=settings.learning_rate[-1][1],
-            batch_size=settings.batch_size,
-            train_freq=settings.steps_per_update,
-            target_update_interval=settings.target_copy_steps,
-            exploration_initial_eps=settings.epsilon[-1][1],
-            exploration_final_eps=settings.epsilon[-1][1],
             policy_kwargs={"net_arch": list(settings.hidden_units)} if cartpole else None,
             device=settings.device,
             seed=0,
+            **stable_baselines_options(settings),
         )
         self.advance(PEER_WARMUP_STEPS + 20)
 

@@ -188,14 +188,15 @@ BREAKS = [
 ]
 
 
+def pytest_target(test: str) -> str:
+    file, _, name = test.partition("::")
+    return f"tests/trainer/test_{file}.py" + (f"::test_{name}" if name else "")
+
+
 def run_tests(copy: Path, tests: list[str]) -> subprocess.CompletedProcess[str]:
-    targets = []
-    for test in tests:
-        file, _, name = test.partition("::")
-        targets.append(f"tests/trainer/test_{file}.py" + (f"::test_{name}" if name else ""))
     # Cached bytecode could outlive a break of the same length.
     environment = os.environ | {"PYTHONPATH": str(copy / "src"), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = [sys.executable, "-m", "pytest", "-xq", "--tb=line", *targets]
+    command = [sys.executable, "-m", "pytest", "-xq", "--tb=line", *map(pytest_target, tests)]
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
 
