@@ -17,6 +17,9 @@ from replay_study.files import replacing
 from replay_study.settings import Experiment
 from replay_study.settings.studies import format_seeds
 
+DISPLAY_SECONDS = 2
+PAUSE_SECONDS = DISPLAY_SECONDS + 3  # a longer gap between displays went on compiling or saving
+
 
 class Display:
     def __init__(
@@ -36,10 +39,15 @@ class Display:
         self._task = self._bar.add_task(title.replace("[", r"\["), total=1)
         self._writers = _writers(experiment, seeds, work.parents[1]) if tensorboard else []
         self._rows_written = [0] * len(self._writers)
+        self._shown_at = self._bar.get_time()
         self._bar.start()
 
     def show(self, share: float, curves: Sequence[list[dict[str, Any]]]) -> None:
         """`curves` holds each run's rows so far."""
+        now = self._bar.get_time()
+        if now - self._shown_at > PAUSE_SECONDS:
+            self._bar.reset(self._task)  # or the pause would count as the pace of training
+        self._shown_at = now
         self._bar.update(self._task, completed=share, refresh=True)
         seconds_left = self._bar.tasks[0].time_remaining
         status = self._job | {"share": share, "seconds_left": seconds_left, "updated": time.time()}

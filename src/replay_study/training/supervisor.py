@@ -18,9 +18,7 @@ from replay_study.settings import Experiment, sizes
 from replay_study.settings.studies import format_seeds
 from replay_study.training import checkpoints, provenance
 from replay_study.training.population import Population
-from replay_study.training.progress import Display
-
-DISPLAY_SECONDS = 2
+from replay_study.training.progress import DISPLAY_SECONDS, Display
 
 
 class Supervisor:
