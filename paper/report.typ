@@ -124,6 +124,9 @@ recover a loss that FIFO does not suffer. Each Atari study therefore has a gate.
 #summary("baseline_checks", otherwise: "These results hold no Atari run to check.")
 #summary("der")
 
+A gap to data-efficient Rainbow can come from the settings or from a fault. To tell them apart,
+`docs/scales.md` in the repository compares our agent under both sets of settings on two pilot games.
+
 == DQN on CartPole
 
 Two blog posts, on Dopamine's DQN and on sum-tree PER, accompany the papers. They report no
