@@ -59,8 +59,11 @@ def _nested_blocks(x: Tensor, sizes: Sequence[int]) -> Tensor:
     levels = x.unflatten(3, axis).unflatten(2, axis)
     order = [2 + level + side * len(axis) for level in range(len(axis)) for side in (0, 1)]
     blocks = levels.permute(0, 1, *order, -1).contiguous()
-    # Packed pixels unpack before the levels merge, or the compiler divides to find each one.
-    return (blocks.view(torch.uint8) if x.dtype == torch.int32 else blocks).flatten(4)
+    if x.dtype == torch.int32:
+        # Packed pixels unpack before the levels merge, or the compiler divides to find each one.
+        # Their axis of one goes first: torch 2.11's compiler gives it a stride that cannot unpack.
+        blocks = blocks.squeeze(-1).view(torch.uint8)
+    return blocks.flatten(4)
 
 
 def _patches(x: Tensor, kernel: Tensor) -> Tensor:
