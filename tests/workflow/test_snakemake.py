@@ -179,9 +179,11 @@ def test_a_game_begun_in_fp32_stays_in_fp32(checkout):
     }
 
 
-def test_plan_sets_the_finished_part_of_a_study_beside_its_forecast(checkout):
+def test_plan_sets_the_finished_cpu_runs_of_a_study_beside_their_forecast(checkout):
     checkout.write_study(ATARI + "environments: [pong]\narms: {a: {steps: 2_000_000}}")
     succeeded(checkout.snakemake("update", "--config", "seeds=0"))
+    succeeded(checkout.snakemake("update", "--config", "device=cuda"))
+    assert len(list(checkout.root.glob("results/runs/pong/*/seed-*"))) == 2
     plan = [sys.executable, "-m", "replay_study", "plan"]
     output = succeeded(run(plan, checkout.root, PYTHONPATH=str(checkout.root / "src")))
     (row,) = re.findall(r"^tiny .*", output, re.MULTILINE)

@@ -29,7 +29,7 @@ class Cost:
 
 
 def job_seconds(job: TrainingJob) -> float:
-    """On one core. No GPU has been measured."""
+    """On one core, even for a GPU job: a card's speed depends on what shares it."""
     return load_speeds().seconds(job.experiment.settings, len(job.seeds))
 
 
@@ -80,9 +80,10 @@ def shortfall(study: Study, scale: str) -> str:
 
 
 def finished(job: TrainingJob, folder: ResultsFolder) -> list[tuple[float, float]]:
-    """The seconds that each finished run took, and those forecast for it on its processor."""
+    """The seconds that each finished CPU run took, and those forecast for it on its processor."""
     paths = (folder.run_path(job.experiment, seed) for seed in job.seeds)
-    records = [Run.read(path).provenance for path in paths if path.exists()]
+    saved = (Run.read(path).provenance for path in paths if path.exists())
+    records = [record for record in saved if record.device == "cpu"]
     forecasts = {
         name: load_speeds(name).seconds(job.experiment.settings, len(job.seeds)) / len(job.seeds)
         for name in {record.processor for record in records}
@@ -120,7 +121,7 @@ def describe(
         return "\n".join([*lines, "No training is left."])
     lines += ["", cost_table(request, jobs, done), "Shared runs count under their first study."]
     if done:
-        lines.append("The last two columns are core-hours of the finished runs, where they ran.")
+        lines.append("The last columns count the runs finished on a CPU, and their core-hours.")
     lines.append("")
     if cores:
         total = cost(jobs)

@@ -16,8 +16,9 @@ def _write(path: Path, text: str) -> None:
 def _run(experiment, seed):
     asked = experiment.settings.precision
     provenance = Provenance(
-        commit="", versions={}, processor="", device="cpu", compiled=False, population_width=1,
-        precision="bf16" if asked == "auto" else asked, train_seconds=1_800, peak_mb=1,
+        commit="", versions={}, processor="", device=experiment.settings.device, compiled=False,
+        precision="bf16" if asked == "auto" else asked, population_width=1, train_seconds=1_800,
+        peak_mb=1,
     )  # fmt: skip
     return Run(
         study=experiment.study, arm=experiment.arm, env=experiment.env, seed=seed,
