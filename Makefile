@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 CORES ?= all
 FIGURES_VENV := .venv-figures

@@ -1,7 +1,5 @@
 """The `replay-study` command. Each subcommand imports what it needs, so `--help` is quick."""
 
-from __future__ import annotations
-
 import os
 import sys
 from contextlib import nullcontext

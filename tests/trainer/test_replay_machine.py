@@ -109,7 +109,7 @@ class Machine(RuleBasedStateMachine):
         assert self.replay.buffer.size[0] == len(self.slots)
         for slot, born in self.slots.items():
             found, expected = [part[0] for part in self.replay.read([slot])], self.expected(born)
-            assert all(map(np.array_equal, found[:3], expected[:3]))
+            assert all(map(np.array_equal, found[:3], expected[:3], strict=True))
             assert np.allclose(found[3:], expected[3:], rtol=1e-5, atol=1e-6)
 
     @invariant()

@@ -107,7 +107,7 @@ def test_compiled_is_eager(seeds, changes, tolerances):
     learner, found, steps = exercised(seeds, **changes, compile=True)
     _, expected, plain_steps = exercised(seeds, **changes)
     assert learner.compiled
-    assert max(map(distance, found, expected)) < tolerances[0]
+    assert max(map(distance, found, expected, strict=True)) < tolerances[0]
     assert distance(steps, plain_steps) < tolerances[1]
 
 
@@ -148,7 +148,7 @@ def test_bf16_is_close_to_fp32(changes):
     (_, found, steps), (_, expected, plain_steps) = (
         exercised([0], **changes, precision=precision) for precision in ("bf16", "fp32")
     )
-    assert 0 < max(map(distance, found, expected)) < BF16_TOLERANCES[0]
+    assert 0 < max(map(distance, found, expected, strict=True)) < BF16_TOLERANCES[0]
     assert distance(steps, plain_steps) < BF16_TOLERANCES[1]
 
 

@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 git clone --quiet "$repository" clone
-"${PYTHON:-python3}" -m venv venv
+"${PYTHON:-python$(cat clone/.python-version)}" -m venv venv
 pip() { venv/bin/python -m pip --quiet "$@"; }
 pip install -r clone/envs/requirements.txt
 pip wheel --no-deps --wheel-dir dist ./clone

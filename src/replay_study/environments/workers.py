@@ -59,7 +59,7 @@ class Worker:
     def receive(self) -> Any:
         try:
             return self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise self._died() from None
 
     def close(self) -> None:

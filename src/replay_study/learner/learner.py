@@ -26,7 +26,7 @@ Generators = Sequence[np.random.Generator]
 class _Stage:
     """The arrays of one batch size: transitions and noise in, signals and features out."""
 
-    def __init__(self, learner: "Learner", observation: np.ndarray, batch_size: int) -> None:
+    def __init__(self, learner: Learner, observation: np.ndarray, batch_size: int) -> None:
         network, share = learner.network, learner.share
         shape = (len(observation), batch_size)
         kind = torch.from_numpy(observation).dtype

@@ -1,7 +1,5 @@
 """Run files as tidy pandas frames."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

@@ -35,7 +35,7 @@ def load_learner(
         try:
             with np.load(path, allow_pickle=False) as weights:
                 learner.load_weights(run, weights)
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        except OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile:
             raise UserError(
                 f"{path} is missing or damaged. Weights are kept only where a run was trained: "
                 "train it into an empty folder, and give the same --scale, --set and --out here"

@@ -4,15 +4,14 @@ Saved files are never declared as outputs, since Snakemake deletes those when a 
 forced. A job's only output is an empty receipt, which says that it was tried.
 """
 
-from __future__ import annotations
-
 import shlex
 import sys
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psutil
+from snakemake.iocontainers import Wildcards
+from snakemake.workflow import Workflow
 
 from replay_study.errors import UserError
 from replay_study.files import PACKAGE
@@ -26,10 +25,6 @@ from replay_study.workflow.exits import one_line_errors
 from replay_study.workflow.jobs import DerivedJob, Job, TrainingJob, all_jobs
 from replay_study.workflow.precision import games_in_fp32
 from replay_study.workflow.request import Request, study_argument
-
-if TYPE_CHECKING:
-    from snakemake.iocontainers import Wildcards
-    from snakemake.workflow import Workflow
 
 # On a cluster node, two more Snakemake processes count towards the job's memory.
 CLUSTER_WRAPPER_MB = 400

@@ -16,7 +16,7 @@ def job_rows(folder: Path) -> list[list[str]]:
     for path in sorted(folder.rglob("work/*/*/progress-*.json")):
         try:
             job = json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):  # it ended, or was killed while writing
+        except FileNotFoundError, ValueError:  # it ended, or was killed while writing
             continue
         silence = time.time() - job["updated"]
         if silence > SILENT_SECONDS:
