@@ -20,7 +20,7 @@ figures: $(FIGURES_VENV)/.installed ## Redraw figures/ and the report from resul
 	$(FIGURES_VENV)/bin/snakemake figures --cores 1
 
 test: $(VENV)/.development ## Run the tests
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.development ## Check style, formatting and types
 	$(BIN)/ruff check .

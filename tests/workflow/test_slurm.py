@@ -32,7 +32,7 @@ def test_a_job_ended_midway_is_retried_and_resumes(tmp_path, warning):
     folder.mkdir()
     study = folder / "my study.yaml"
     derived = "derived: [{kind: effective_actions, arms: [a]}]"
-    study.write_text(RESUMABLE.replace("steps: 6_000", "steps: 15_000") + derived)
+    study.write_text(RESUMABLE.replace("steps: 2_000", "steps: 15_000") + derived)
     command = [*SNAKEMAKE, f"--snakefile={PROJECT / 'Snakefile'}"]
     command += [f"--profile={PROJECT / 'profiles/slurm'}", "--seconds-between-status-checks=2"]
     command += ["--retries=1"]  # so that a job which cannot start fails the test soon

@@ -30,7 +30,7 @@ RESUMABLE = """
 environments: [cartpole]
 seeds: 2
 arms:
-  a: {steps: 6_000, warmup_steps: 100, sampling: per, snapshot_at: [1], max_game_frames: 200,
+  a: {steps: 2_000, warmup_steps: 100, sampling: per, snapshot_at: [1], max_game_frames: 200,
       compile: false, checkpoint_seconds: 0.1}
 """
 
