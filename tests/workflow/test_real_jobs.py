@@ -11,6 +11,9 @@ from workflow_support import RESUMABLE, SNAKEMAKE, numbers, run, succeeded, unbr
 
 from replay_study.files import PROJECT
 from replay_study.results import load
+from replay_study.results.tidy import read_runs
+from replay_study.settings.model import make_settings
+from replay_study.training.preflight import memory_mb
 
 WORKFLOW = [*SNAKEMAKE, f"--snakefile={PROJECT / 'Snakefile'}", "--cores=2"]
 
@@ -90,3 +93,14 @@ def test_a_job_has_one_thread_in_every_library(tmp_path):
     succeeded(run([*WORKFLOW, "update", "--config", "studies=study.yaml", "out=out"], tmp_path))
     threads = json.loads((tmp_path / "threads.json").read_text())
     assert threads == dict.fromkeys(threads, 1)
+
+
+def test_a_compiled_job_stays_within_the_memory_that_it_asks_for(tmp_path):
+    study = tmp_path / "study.yaml"
+    study.write_text("environments: [cartpole]\narms: {a: {steps: 60, warmup_steps: 50}}")
+    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
+    succeeded(run([*train, "--seeds=0", "--out=out"], tmp_path))
+    (saved,) = read_runs(tmp_path / "out")
+    asked_mb = memory_mb(make_settings(saved.settings), "cartpole", 1)
+    assert saved.provenance.compiled
+    assert saved.provenance.peak_mb * 2**20 / 1e6 < asked_mb

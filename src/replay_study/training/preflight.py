@@ -9,8 +9,8 @@ from replay_study.results import ResultsFolder
 from replay_study.settings import Derivation, Settings, environment_kind, sizes
 from replay_study.settings.studies import SNAPSHOT_SEEDS
 
-# Libraries and the compiler, as a job's peak shows them.
-BASE_MB = {"cpu": 800, "cuda": 3_000}
+# On a CPU: 1,000 for libraries, with PyPI's CUDA build of torch, and 300 for the C++ compiler.
+BASE_MB = {"cpu": 1_300, "cuda": 3_000}
 WORKER_MB = 80
 # Allows for busy screens: most games shrink far more.
 COMPRESSED_FRAME_BYTES = 1_500
