@@ -99,7 +99,8 @@ def test_a_compiled_job_stays_within_the_memory_that_it_asks_for(tmp_path):
     study = tmp_path / "study.yaml"
     study.write_text("environments: [cartpole]\narms: {a: {steps: 60, warmup_steps: 50}}")
     train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
-    succeeded(run([*train, "--seeds=0", "--out=out"], tmp_path))
+    # Under a shell, as in the workflow: a direct child would inherit this process's peak.
+    succeeded(run(["sh", "-c", '"$@" && :', "sh", *train, "--seeds=0", "--out=out"], tmp_path))
     (saved,) = read_runs(tmp_path / "out")
     asked_mb = memory_mb(make_settings(saved.settings), "cartpole", 1)
     assert saved.provenance.compiled
