@@ -2,6 +2,7 @@
 
 import base64
 import io
+import subprocess
 import sys
 
 import cv2
@@ -172,3 +173,11 @@ def test_tensorboard_without_its_package_says_what_to_install(folder, monkeypatc
     monkeypatch.setitem(sys.modules, "torch.utils.tensorboard", None)
     with pytest.raises(UserError, match="pip install tensorboard"):
         job.train(experiment_on(), [0], folder, tensorboard=True)
+
+
+def test_peak_memory_is_the_jobs_own_even_under_a_larger_parent():
+    job = (
+        "from replay_study.training.provenance import peak_mb\nb'x' * 100 * 2**20\nprint(peak_mb())"
+    )
+    b"x" * 400 * 2**20
+    assert 100 < float(subprocess.check_output([sys.executable, "-c", job])) < 300

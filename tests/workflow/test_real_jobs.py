@@ -99,7 +99,6 @@ def test_a_compiled_job_stays_within_the_memory_that_it_asks_for(tmp_path):
     (tmp_path / "study.yaml").write_text(
         "environments: [cartpole]\nseeds: 1\narms: {a: {steps: 60, warmup_steps: 50}}"
     )
-    # Not `train` itself: a direct child would inherit this process's peak.
     succeeded(run([*WORKFLOW, "update", "--config", "studies=study.yaml", "out=out"], tmp_path))
     (saved,) = read_runs(tmp_path / "out")
     asked_mb = memory_mb(make_settings(saved.settings), "cartpole", 1)

@@ -1,11 +1,13 @@
 """What produced a run: code, libraries, machine and cost."""
 
 import platform
+import re
 import resource
 import shutil
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 from replay_study.files import PROJECT
 
@@ -30,5 +32,8 @@ def versions() -> dict[str, str]:
 
 
 def peak_mb() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux's getrusage starts from the peak of the launching process. macOS and gVisor lack VmHWM.
+    status = Path("/proc/self/status")
+    own = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    peak = int(own[1]) if own else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return round(peak / (2**20 if sys.platform == "darwin" else 2**10), 1)
