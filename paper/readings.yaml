@@ -4,7 +4,7 @@
 zhao:
   - code: Z1
     open: The episode's return is printed as a discounted sum, yet the same word names the threshold of 199, which a discounted CartPole return cannot reach.
-    reading: Episodes are ranked by the discounted sum of the rewards that the learner sees. The plain sum is a second arm.
+    reading: Episodes are ranked by the discounted sum of the rewards that the learner sees. The plain sum is a second arm, which gives the same runs where the discount is 1 (Z7).
     quote: 若智能体产生的最近一百个序列累积回报的均值达到 199,即为收敛状态
     translation: if the mean cumulative return of the agent's last hundred episodes reaches 199, it has converged
   - code: Z2

@@ -229,8 +229,8 @@ negative returns ranked, and how large was the reversed order's pool? Which base
 4 are your own runs, and does Table 3 predate two of them?
 
 *Chen et al.* Is the budget in decisions or frames, and the discount per decision or per frame? Did
-you run PER with the greedy skip fixed? What were Fig. 5's other two pairs, and how many seeds did
-each agent have? Which of the two Q\*bert scores of LDF-IPER is misprinted?
+you run PER with the greedy skip fixed? What were the other two pairs of Fig. 5, and how many
+seeds did each agent have? Which of the two Q\*bert scores of LDF-IPER is misprinted?
 
 *Unno and Tsuruoka.* Is surprise the KL divergence or PFRL's cross-entropy, and can a newcomer be
 refused? Which 52 games, and which six? How many bytes did the buffers hold, and on how many games

@@ -97,6 +97,14 @@ def test_memory_is_compared_in_bytes_as_well_as_transitions(desk_folder):
     assert float(method["Saving in transitions"]) == 4 * float(method["Saving in bytes"])
 
 
+def test_the_plain_return_is_a_question_only_where_there_is_a_discount(desk_folder):
+    controls = rows(desk_folder / "figures" / "summary" / "controls.csv")
+    assert [r["Reading"] for r in controls if "plain return" in r["Question"]] == ["constant"]
+    study = load_study("cartpole_pool_size")
+    plain = [e for e in study.experiments("desk") if e.settings.episode_return == "plain"]
+    assert [e.settings.gamma for e in plain] == [0.99, 1]
+
+
 def test_the_quick_scale_draws_everything_and_judges_no_atari_claim(tmp_path, desk_folder):
     for study in load_studies():
         write_study(tmp_path / "results", study, "quick", {"twice": 50})

@@ -169,7 +169,7 @@ def _pilots(sheet: Sheet) -> None:
         scores = "; ".join(f"{game_title(env)} {show(float(mean))}" for env, mean in means.items())
         rows.append(
             dict(zip(("Study", "Arm", "Setting"), key, strict=True))
-            | {"Seeds": format_seeds(set(runs.seed)), "Mean final score": scores}
+            | {"Seed number": format_seeds(set(runs.seed)), "Mean final score": scores}
         )
     caption = (
         "The runs on which the desk settings were checked: baselines only, with seeds that the "

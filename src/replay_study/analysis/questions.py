@@ -38,6 +38,7 @@ _RULES = _GAMES | {
     "measure": "evaluation_area",
 }
 _METHOD = "surprise_on_policy"
+_SAME_AS_CONTROL = ("plain_return", "falling")  # that reading has a discount of 1
 _QUESTIONS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("Does PER converge before uniform replay?", "case_a", "uniform", _CASES),
     ("Do the best episodes beat ten uniform ones?", "case_b", "uniform_episodes", _CASES),
@@ -81,13 +82,14 @@ def _controls(sheet: Sheet, library: Library, claims: Claims) -> None:
         }
         for judgement in judge(claims.model_copy(update={"claims": questions}), library)
         for finding in judgement.findings
-        if finding.effect
+        if finding.effect and (finding.claim.arm, finding.short_reading) != _SAME_AS_CONTROL
     ]
     caption = (
         "The first method named minus the second, with 95% intervals: in capped steps on CartPole, "
         "the last score for frame skip and the mean evaluation for pruning. The claims' rules "
         "apply, with one Holm family for each paper and reading. These questions are not among the "
-        "claims fixed beforehand. A dagger marks mixed hardware."
+        "claims fixed beforehand. The falling reading has no discount, so there the plain return "
+        "is no other method. A dagger marks mixed hardware."
     )
     sheet.table("controls", "Our controls", caption, rows)
 
