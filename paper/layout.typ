@@ -148,7 +148,7 @@
   set heading(numbering: "1.1")
   set figure(numbering: none)
   context if target() == "html" {
-    html.elem("style", read("report.css"))
+    html.elem("style", read("report.css").replace("QUOTES_FONT", read("quotes.base64")))
     html.elem("h1", title)
     body
   } else {

@@ -1,5 +1,6 @@
 """The whole build: what it writes, what it leaves alone, and what it says."""
 
+import base64
 import csv
 import html
 import re
@@ -67,6 +68,11 @@ def test_every_exhibit_of_the_papers_is_drawn_and_embedded(desk_folder):
     sources = re.findall(r'<img[^>]* src="([^"]{5})', page(desk_folder))
     assert sources == ["data:"] * len(list((desk_folder / "figures").rglob("*.svg")))
     assert not re.search(r"\b(nan|inf)\b", re.sub(r"<[^>]*>", " ", page(desk_folder)))
+
+
+def test_the_page_carries_the_font_of_its_quotations(desk_folder):
+    (font,) = re.findall(r'url\("data:font/ttf;base64,([^"]*)"', page(desk_folder))
+    assert base64.b64decode(font) == (typeset.SOURCE / "fonts" / "quotes.ttf").read_bytes()
 
 
 def test_table_report_and_readme_give_the_same_verdict(desk_folder):

@@ -1,5 +1,6 @@
 """The Typst source and the computed content, compiled to PDF and to one HTML file."""
 
+import base64
 import json
 import shutil
 from pathlib import Path
@@ -25,6 +26,9 @@ def typeset(content: dict[str, Any], folder: Path) -> dict[str, bytes]:
         if path.suffix in SOURCE_SUFFIXES:
             shutil.copyfile(path, folder / path.name)
     (folder / "content.json").write_text(json.dumps(content), encoding="utf-8")
+    # The HTML carries the quotations' font too: many machines have no Chinese or Japanese one.
+    quotes_font = base64.b64encode((SOURCE / "fonts" / "quotes.ttf").read_bytes())
+    (folder / "quotes.base64").write_bytes(quotes_font)
     # The machine's own fonts stay out, so that every machine sets the same pages.
     fonts = [str(SOURCE / "fonts"), str(Path(matplotlib.get_data_path(), "fonts", "ttf"))]
     documents = {}
