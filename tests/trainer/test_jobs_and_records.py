@@ -176,8 +176,8 @@ def test_tensorboard_without_its_package_says_what_to_install(folder, monkeypatc
 
 
 def test_peak_memory_is_the_jobs_own_even_under_a_larger_parent():
-    job = (
+    child = (
         "from replay_study.training.provenance import peak_mb\nb'x' * 100 * 2**20\nprint(peak_mb())"
     )
-    b"x" * 400 * 2**20
-    assert 100 < float(subprocess.check_output([sys.executable, "-c", job])) < 300
+    b"x" * 400 * 2**20  # raises this process's peak above the child's
+    assert 100 < float(subprocess.check_output([sys.executable, "-c", child])) < 300

@@ -96,10 +96,10 @@ def test_a_job_has_one_thread_in_every_library(tmp_path):
 
 
 def test_a_compiled_job_stays_within_the_memory_that_it_asks_for(tmp_path):
-    (tmp_path / "study.yaml").write_text(
-        "environments: [cartpole]\nseeds: 1\narms: {a: {steps: 60, warmup_steps: 50}}"
-    )
-    succeeded(run([*WORKFLOW, "update", "--config", "studies=study.yaml", "out=out"], tmp_path))
+    study = tmp_path / "study.yaml"
+    study.write_text("environments: [cartpole]\narms: {a: {steps: 60, warmup_steps: 50}}")
+    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
+    succeeded(run([*train, "--seeds=0", "--out=out"], tmp_path))
     (saved,) = read_runs(tmp_path / "out")
     asked_mb = memory_mb(make_settings(saved.settings), "cartpole", 1)
     assert saved.provenance.compiled
