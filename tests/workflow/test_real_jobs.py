@@ -7,7 +7,16 @@ import signal
 import subprocess
 import sys
 
-from workflow_support import RESUMABLE, SNAKEMAKE, numbers, run, succeeded, unbroken, wait_until
+from workflow_support import (
+    RESUMABLE,
+    SNAKEMAKE,
+    numbers,
+    run,
+    succeeded,
+    train_directly,
+    unbroken,
+    wait_until,
+)
 
 from replay_study.files import PROJECT
 from replay_study.results import load
@@ -98,8 +107,7 @@ def test_a_job_has_one_thread_in_every_library(tmp_path):
 def test_a_compiled_job_stays_within_the_memory_that_it_asks_for(tmp_path):
     study = tmp_path / "study.yaml"
     study.write_text("environments: [cartpole]\narms: {a: {steps: 60, warmup_steps: 50}}")
-    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
-    succeeded(run([*train, "--seeds=0", "--out=out"], tmp_path))
+    train_directly(study, "--seeds=0", "--out=out")
     (saved,) = read_runs(tmp_path / "out")
     asked_mb = memory_mb(make_settings(saved.settings), "cartpole", 1)
     assert saved.provenance.compiled

@@ -74,10 +74,15 @@ def numbers(folder: Path) -> list[dict]:
     return [run.model_dump(exclude={"provenance", "settings"}) for run in read_runs(folder)]
 
 
+def train_directly(study: Path, *options: str) -> None:
+    """Train arm `a` on CartPole without the workflow, from the study's folder."""
+    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
+    succeeded(run([*train, *options], study.parent))
+
+
 def unbroken(study: Path) -> list[dict]:
     """The numbers of arm `a`, trained in one go."""
-    train = [sys.executable, "-m", "replay_study", "train", str(study), "a", "cartpole"]
-    succeeded(run([*train, "--out=unbroken", "--set=checkpoint_seconds=600"], study.parent))
+    train_directly(study, "--out=unbroken", "--set=checkpoint_seconds=600")
     return numbers(study.parent / "unbroken")
 
 
