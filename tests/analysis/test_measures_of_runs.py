@@ -111,3 +111,11 @@ def test_missing_failed_wrapped_and_mixed_runs_are_all_named(tmp_path):
     assert "runs on Pong mix devices or precisions (H100 fp32 and cpu fp32)" in text
     assert len(raw(data, "twice", "alien", "last_score")) == 1
     assert raw(data, "ddqn", "pong", "last_score")[0] == 7
+
+
+@pytest.mark.parametrize(("games", "warned"), [(0, False), (7, True), (8, False)])
+def test_a_study_that_lacks_games_warns_that_they_are_no_random_sample(tmp_path, games, warned):
+    study = load_study("atari_frame_skip")
+    write_study(tmp_path, study, games=games, arms=["per"])
+    text = " ".join(inventory.notes(StudyRuns(study, "desk", tmp_path)))
+    assert ("not a random sample" in text) == warned

@@ -60,6 +60,8 @@ def notes(data: StudyRuns) -> list[str]:
     found = [f"{len(runs):,} of {counted(planned_runs(data), 'run')} finished."]
     if gaps := missing(data):
         found.append(f"Missing: {'; '.join(gaps[:12])}" + ("; and more." if gaps[12:] else "."))
+    if 0 < len(data.games()) < len(data.planned_games):
+        found.append("The games that ran are not a random sample: the rest may change any result.")
     by_kind = defaultdict(list)
     for derivation in data.missing_derivations:
         if derivation.env in data.games():
