@@ -219,7 +219,7 @@ transcription.
   interval of the effective-action gap takes the reference networks as given.
 - *Percent of human misleads on some games.* In Tennis, an agent that never serves scores 0 when the
   game is cut, which is above both random and human play. In Video Pinball the two lie so close
-  that it can dominate a mean over games. Prefer the median and the interquartile mean.
+  that this one game can dominate a mean. Prefer the median and the interquartile mean.
 - *Margins* on Atari are a share of the control's measured score, whose own error is ignored.
 - *Rounding* differs between processors, precisions and population widths, so a run repeats exactly
   only on like hardware.
