@@ -217,9 +217,9 @@ transcription.
   CartPole's exploration and discount are run both ways throughout.
 - *Best and peak scores* select on noise, and their intervals take the selected moment as given. The
   interval of the effective-action gap takes the reference networks as given.
-- *Percent of human misleads on some games.* In Tennis, an agent that never serves scores 0 when the
-  game is cut, which is above both random and human play. In Video Pinball the two lie so close
-  that this one game can dominate a mean. Prefer the median and the interquartile mean.
+- *Percent of human misleads on some games.* In Tennis and Double Dunk, an agent that stalls until the
+  game is cut scores close to 0, which is above both random and human play. In Video Pinball and Double
+  Dunk the two lie so close that one game can dominate a mean. Prefer the median and the interquartile mean.
 - *Margins* on Atari are a share of the control's measured score, whose own error is ignored.
 - *Rounding* differs between processors, precisions and population widths, so a run repeats exactly
   only on like hardware.
