@@ -1,6 +1,8 @@
 """Emulators in worker processes."""
 
 import multiprocessing
+import subprocess
+import sys
 
 import pytest
 from job_support import at, interrupt, outcome
@@ -31,3 +33,23 @@ def test_a_dead_worker_fails_the_job_and_workers_give_the_in_process_numbers(fol
     assert not multiprocessing.active_children()
     assert outcome(with_workers, folder, SEEDS) == outcome(in_process, other_folder, SEEDS)
     assert not multiprocessing.active_children()
+
+
+LEFT_OPEN = """
+from replay_study.environments.workers import Worker
+worker = Worker(dict)
+worker.send("get", "key", "serving")
+print(worker.receive())
+"""
+IN_A_CHILD = f"""
+import multiprocessing
+child = multiprocessing.get_context("spawn").Process(target=exec, args=({LEFT_OPEN!r}, {{}}))
+child.start()
+child.join()
+"""
+
+
+@pytest.mark.parametrize("program", [LEFT_OPEN, IN_A_CHILD], ids=["main", "child"])
+def test_a_program_that_leaves_a_worker_open_still_exits(program):
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120)
+    assert printed == "serving\n"

@@ -1,5 +1,6 @@
 """A game in this process or in its own, behind one interface. ALE holds the GIL."""
 
+import atexit
 import multiprocessing
 import signal
 from collections.abc import Callable
@@ -43,6 +44,8 @@ class Worker:
         self.process = context.Process(target=_serve, args=(far_end, make_game), daemon=True)
         self.process.start()
         far_end.close()  # so that a dead worker reads as end of file
+        # Python would end an open worker with the SIGTERM that it ignores, and wait for ever.
+        atexit.register(self.close)
 
     def _died(self) -> UserError:
         return UserError(
@@ -63,6 +66,7 @@ class Worker:
             raise self._died() from None
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._pipe.close()
         self.process.kill()
         self.process.join()
