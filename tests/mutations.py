@@ -182,7 +182,7 @@ BREAKS = [
         "evaluation uses training's noise",
         "training/evaluation.py",
         "environment.observation, noise)",
-        "environment.observation, learner.noise_streams)",
+        "environment.observation, learner.noise)",
         "jobs_and_records::more_measurements_change_nothing",
     ),
 ]

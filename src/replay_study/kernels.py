@@ -19,6 +19,7 @@ _CACHE = Path(numba.config.CACHE_DIR or _HERE / "__pycache__")  # type: ignore[a
 numba.config.CACHE_DIR = str(_CACHE / f"numba-{_VERSION[:12]}")  # type: ignore[attr-defined]
 
 kernel: Callable[[Any], Any] = numba.njit(cache=True, error_model="numpy")
+threadable: Callable[[Any], Any] = numba.njit(cache=True, error_model="numpy", nogil=True)
 inline: Callable[[Any], Any] = numba.njit(error_model="numpy", forceinline=True)
 
 CACHE_LINE_BYTES = 64

@@ -60,7 +60,7 @@ def exercise(learner, round_, runs=RUNS):
         batch.action[...] = rng.integers(6, size=batch.action.shape)
         batch.reward[...] = rng.integers(-1, 2, batch.reward.shape)
         batch.discount[...] = rng.choice([0, 0.9], batch.discount.shape)
-    found = [learner.q(RUNS, learner.batch.observation[:, 0], learner.noise_streams).copy()]
+    found = [learner.q(RUNS, learner.batch.observation[:, 0], learner.noise).copy()]
     found.append(learner.score_newcomers(RUNS).kl.copy())
     weights = rng.uniform(0.2, 1, (2, 8)).astype(np.float32)
     rate = np.full(2, 1e-3 / (1 + round_), np.float32)

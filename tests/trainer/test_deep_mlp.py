@@ -44,5 +44,5 @@ def test_compiled_updates_follow_a_plain_dqn():
             learner.copy_target()
             target.load_state_dict(online.state_dict())
 
-    q = learner.q(runs, batch.observation[:, 0], learner.noise_streams)[1]
+    q = learner.q(runs, batch.observation[:, 0], learner.noise)[1]
     np.testing.assert_allclose(q, online(now[0] / scale).detach(), rtol=1e-3)

@@ -8,7 +8,7 @@ import pytest
 from replay_study.files import PACKAGE
 
 COMMON = {"errors", "files", "settings"}
-NUMERIC = COMMON | {"batch", "kernels", "processor", "streams"}
+NUMERIC = COMMON | {"batch", "kernels", "processor", "streams", "threads"}
 ALLOWED = {
     "settings": COMMON,
     "results": COMMON,

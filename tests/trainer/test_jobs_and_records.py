@@ -111,9 +111,7 @@ def test_top_errors_are_counted_by_whole_episodes_returns():
     agent = advance(agent_on(epsilon=1), 250)
     stored, errors = agent.buffer.stored, []
     for _ in agent.sweep(agent.runs):
-        errors += (
-            agent.learner.score_batch(agent.runs, agent.learner.noise_streams).error[0].tolist()
-        )
+        errors += agent.learner.score_batch(agent.runs, agent.learner.noise).error[0].tolist()
     episodes = stored.episode[0].tolist()
     whole = [slot for slot in range(100) if min(episodes) < episodes[slot] < max(episodes)]
     top = sorted(whole, key=lambda slot: -errors[slot])[: round(0.3 * len(whole))]

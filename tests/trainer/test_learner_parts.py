@@ -8,9 +8,8 @@ from scipy.special import softmax
 from scipy.stats import entropy, kstest
 from trainer_support import RAINBOW, SIGNIFICANCE, flat_weights, signals, tiny
 
-from replay_study.learner import optimizers
+from replay_study.learner import Noise, optimizers
 from replay_study.learner.losses import project
-from replay_study.streams import generators
 
 
 def random_tensors(seed, scales=(1, 1)):
@@ -131,8 +130,8 @@ def test_scoring_agrees_with_the_update_and_with_acting(changes):
     weights = fill(learner)
     for newcomer, replayed in zip(learner.newcomers, learner.batch, strict=True):
         newcomer[...] = replayed[:, 3:4]
-    q = learner.q(run, learner.batch.observation[:, 3], learner.noise_streams).copy()
-    new, scored = learner.score_newcomers(run), learner.score_batch(run, learner.noise_streams)
+    q = learner.q(run, learner.batch.observation[:, 3], learner.noise).copy()
+    new, scored = learner.score_newcomers(run), learner.score_batch(run, learner.noise)
     scored = [column.copy() for column in scored]
     for columns in zip(new, scored, update(learner, weights), strict=True):
         np.testing.assert_allclose(columns[0][:, 0], columns[2][:, 3], atol=1e-5)
@@ -164,6 +163,6 @@ def test_every_pass_of_every_update_has_fresh_factorized_noise():
 
 
 def test_acting_is_noisy_too():
-    learner, noise = learner_of(**RAINBOW), generators([0], "test")
+    learner, noise = learner_of(**RAINBOW), Noise([0], "test")
     first, second = (learner.q(np.arange(1), np.ones((1, 4)), noise).copy() for _ in range(2))
     assert (first != second).all()

@@ -82,7 +82,7 @@ def exercised(seeds, **changes):
             learner.load_weights(run, initial[run])
         split_networks(learner)
         before, weights = [flat_weights(learner, run) for run in runs], fill(learner, round_)
-        found.append(learner.q(runs, learner.batch.observation[:, 0], learner.noise_streams).copy())
+        found.append(learner.q(runs, learner.batch.observation[:, 0], learner.noise).copy())
         if learner.caches_target:
             found.append(learner.score_newcomers(runs).kl.copy())
             learner.cache_batch(0)

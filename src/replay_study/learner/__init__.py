@@ -2,5 +2,6 @@
 
 from replay_study.learner.hardware import describe_device, prepare_process
 from replay_study.learner.learner import Learner
+from replay_study.learner.noise import Noise
 
-__all__ = ["Learner", "describe_device", "prepare_process"]
+__all__ = ["Learner", "Noise", "describe_device", "prepare_process"]

@@ -15,12 +15,11 @@ from replay_study.learner import passes
 from replay_study.learner.hardware import choose_precision
 from replay_study.learner.losses import Transitions
 from replay_study.learner.network import Network, Weights
+from replay_study.learner.noise import Noise
 from replay_study.learner.program import Program, Shared, can_compile
 from replay_study.settings import Settings
-from replay_study.settings.sizes import cached_slots
+from replay_study.settings.sizes import cached_slots, uses_threads
 from replay_study.streams import generators
-
-Generators = Sequence[np.random.Generator]
 
 
 class _Stage:
@@ -41,13 +40,6 @@ class _Stage:
         self.signals = Signals(error, kl, q, self.batch.action)
 
 
-def _fill_noise(noise: np.ndarray, runs: np.ndarray, streams: Generators) -> None:
-    """Factorized noise, sign(x) sqrt|x| of a standard normal x, for `noise` [R, passes, N]."""
-    for run in runs.tolist():
-        normal = streams[run].standard_normal(noise.shape[1:], np.float32)
-        np.copysign(np.sqrt(np.abs(normal)), normal, out=noise[run])
-
-
 def _as_array(tensor: Tensor) -> np.ndarray:
     return (tensor.view(torch.int16) if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy()
 
@@ -64,7 +56,7 @@ class Learner:
         self.precision = choose_precision(settings)
         self.compiled = settings.compile and can_compile()
         self.network = network = Network(settings, observation.shape[1:], outputs, self.compiled)
-        self.noise_streams = generators(seeds, "noise")
+        self.noise = Noise(seeds, "noise", ahead=uses_threads(settings) and network.noise_size > 0)
         self._device, self._width = torch.device(settings.device), len(seeds)
         self._low = torch.bfloat16 if self.precision == "bf16" else torch.float32
         self.state = state = self._initial_state(seeds)
@@ -126,11 +118,11 @@ class Learner:
         corrections = torch.zeros((2, len(seeds)), device=self._device)
         return passes.State(weights, online, _copy(online), (first, second), corrections)
 
-    def q(self, runs: np.ndarray, observation: np.ndarray, noise: Generators) -> np.ndarray:
+    def q(self, runs: np.ndarray, observation: np.ndarray, noise: Noise) -> np.ndarray:
         """Q-values [R, O] of `observation` [R, ...], with noise from the given streams."""
         self._observation.array[...] = observation
         if self.network.noise_size:
-            _fill_noise(self._acting_noise.array, runs, noise)
+            noise.fill(self._acting_noise.array, runs)
         self._act.run()
         return self._q.array
 
@@ -147,19 +139,19 @@ class Learner:
         if self.caches_target:
             self._slots.array[...] = slots
         if self.network.noise_size:
-            _fill_noise(self._replayed.noise.array, runs, self.noise_streams)
+            self.noise.fill(self._replayed.noise.array, runs)
         self._update.run()
         return self.signals
 
     def score_newcomers(self, runs: np.ndarray) -> Signals:
         """Signals [R, 1] of `newcomers`. Also does the work of `embed_newcomers`."""
-        _fill_noise(self._new.noise.array, runs, self.noise_streams)
+        self.noise.fill(self._new.noise.array, runs)
         self._score_new.run()
         return self.newcomer_signals
 
-    def score_batch(self, runs: np.ndarray, noise: Generators) -> Signals:
+    def score_batch(self, runs: np.ndarray, noise: Noise) -> Signals:
         """Signals of `batch`, without learning from it."""
-        _fill_noise(self._replayed.noise.array, runs, noise)
+        noise.fill(self._replayed.noise.array, runs)
         self._score_batch.run()
         return self.signals
 
@@ -205,6 +197,14 @@ class Learner:
         for copy in (self.state.weights, self.state.online, self.state.target):
             for name, weight in copy.items():
                 weight[run] = torch.from_numpy(weights[name])
+
+    @property
+    def noise_streams(self) -> list[np.random.Generator]:
+        return self.noise.positions
+
+    @noise_streams.setter
+    def noise_streams(self, positions: list[np.random.Generator]) -> None:
+        self.noise.positions = positions
 
     def _saved(self) -> list[Tensor]:
         found = pytree.tree_leaves((self.state, self._peak, self._cache))

@@ -8,7 +8,13 @@ from replay_study.replay.columns import ACTION, DISCOUNT, N_STEP_REWARD, OBSERVA
 from replay_study.replay.frames import BLANK, FrameStore
 from replay_study.replay.window import Window
 from replay_study.settings import Settings
-from replay_study.settings.sizes import compresses_frames, most_frames_held, stored_slots
+from replay_study.settings.sizes import (
+    compresses_frames,
+    most_frames_held,
+    stored_slots,
+    uses_threads,
+)
+from replay_study.threads import in_turn, side_by_side
 
 REFUSED = -1
 
@@ -83,6 +89,7 @@ class ReplayBuffer:
         self._evicted = np.zeros((width, self.rows.shape[2]), np.float32)
         self._only_slot = np.zeros((width, 1), np.int64)
         self._stack_ids = np.zeros((width, cells), np.int32)
+        self._threaded = uses_threads(settings)
         self.frames: list[FrameStore] = []
         if observation.ndim > 2:
             pixels, recent = observation[0, ..., 0].size, cells + settings.n_step
@@ -139,9 +146,14 @@ class ReplayBuffer:
             return
         cells = np.empty((2, *slots.shape, self._stack_ids.shape[1]), np.float32)
         _gather(runs, slots, rows, cells[0], cells[1], *batch[2:])
-        for run in runs.tolist():
+
+        def stack(run: int) -> None:
             ids = cells[:, run].view(np.int32)
             self.frames[run].stack(ids, batch.observation[run], batch.next_observation[run])
+
+        # A single transition takes less time than waking a thread.
+        each = side_by_side if self._threaded and slots.shape[1] > 1 else in_turn
+        each(stack, runs.tolist())
 
     def gather(self, runs: np.ndarray, slots: np.ndarray, batch: Batch) -> None:
         """Copy the transitions in `slots` [R, B] into `batch`."""

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from replay_study.kernels import kernel
+from replay_study.kernels import threadable
 
 BLANK = 0  # the id of the zeros that pad a stack at an episode's start; never freed
 DICTIONARY_FRAMES = 1_000
 DICTIONARY_BYTES = 64 * 1024
 
 
-@kernel
+@threadable
 def _interleave(frames: np.ndarray, rows: np.ndarray, stacks: np.ndarray) -> None:
     """frames [N, P] uint8 and rows [B, 4] give stacks [B, P] uint32: four channels a pixel."""
     for index in range(len(rows)):

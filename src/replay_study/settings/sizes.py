@@ -50,3 +50,8 @@ def uses_workers(settings: Settings, width: int) -> bool:
     if settings.emulator_workers is not None:
         return settings.emulator_workers
     return settings.device == "cuda" and width > 1
+
+
+def uses_threads(settings: Settings) -> bool:
+    """A job on a GPU has a core for each seed; one on a CPU has one core in all."""
+    return settings.device == "cuda"

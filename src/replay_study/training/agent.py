@@ -47,7 +47,7 @@ class Agent:
         runs, settings, learner = self.runs, self.settings, self.learner
         actor, world, buffer = self.actor, self.environment, self.buffer
 
-        q = learner.q(runs, world.observation, learner.noise_streams)
+        q = learner.q(runs, world.observation, learner.noise)
         any_ended = actor.step(runs, q, self.clock.epsilon)
         attention = self.clock.advance(runs, world.frames, actor.skip)
         self.ticks += 1

@@ -70,7 +70,7 @@ def effective_actions(
                 part = slice(start, start + CHUNK)
                 count = len(action[part])
                 inputs[:, :count] = observation[part]
-                q = learner.score_batch(everyone, learner.noise_streams).q
+                q = learner.score_batch(everyone, learner.noise).q
                 agree[:, part] = q[:, :count].argmax(-1) == action[part]
             windows = snapshot["born"][whole] // WINDOW_STEPS
             for split, group in (("overall", 0 * windows), ("windowed", windows)):

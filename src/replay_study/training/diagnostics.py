@@ -10,7 +10,7 @@ from PIL import Image
 
 from replay_study.batch import Batch
 from replay_study.files import replacing
-from replay_study.streams import generators
+from replay_study.learner import Noise
 from replay_study.training.agent import Agent
 
 TOP_ERROR_SHARE = 0.3  # Zhao et al. take 300,000 of 1,000,000
@@ -68,7 +68,7 @@ def screenshot(agent: Agent, run: int) -> dict[str, Any]:
 
 def top_errors(agent: Agent, runs: np.ndarray) -> dict[int, dict[str, Any]]:
     """Zhao et al.'s Fig. 6, from fresh TD errors of every transition of a whole episode."""
-    noise = generators(agent.seeds, "top errors")
+    noise = Noise(agent.seeds, "top errors")
     batches = [agent.learner.score_batch(runs, noise).error.copy() for _ in agent.sweep(runs)]
     found = {}
     for run in runs.tolist():

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from replay_study.environments import Environment
-from replay_study.learner import Learner
+from replay_study.learner import Learner, Noise
 from replay_study.settings import Experiment
-from replay_study.streams import generators
 from replay_study.training.actor import Actor
 
 # Some games pay the plain difference of a six-digit counter, so passing a million pays about this.
@@ -38,7 +37,7 @@ def play(
     """Play at least `games` games and `least_steps` steps a run; at random without a learner."""
     settings, width = experiment.settings, len(seeds)
     actor = Actor(environment, settings, experiment.study_file.parent, seeds, runs, purpose)
-    noise = generators(seeds, f"{purpose} noise")
+    noise = Noise(seeds, f"{purpose} noise")
     epsilon = np.full(width, settings.evaluation_epsilon if learner else 1, np.float32)
     q = np.zeros((width, actor.skipper.outputs), np.float32)
     played = {run: Games() for run in runs.tolist()}
