@@ -23,13 +23,19 @@ def short_blocks(monkeypatch):
 
 @contextmanager
 def threads():
+    """Yields the names of the functions that threads were given."""
+    names, submit = set(), POOL.submit
+
+    def noted(work, *arguments):
+        names.add(work.__name__)
+        return submit(work, *arguments)
+
     with (
         patch("replay_study.learner.learner.uses_threads", return_value=True),
         patch("replay_study.replay.buffer.uses_threads", return_value=True),
-        patch.object(POOL, "submit", wraps=POOL.submit) as submit,
+        patch.object(POOL, "submit", noted),
     ):
-        yield
-    assert {call.args[0].__name__ for call in submit.call_args_list} == {"_draw_block", "stack"}
+        yield names
 
 
 @pytest.mark.parametrize("ahead", [False, True])
@@ -52,9 +58,10 @@ def test_noise_and_its_saved_position_follow_the_plain_stream(ahead):
 def test_a_job_resumed_with_threads_is_the_one_without(compress, folder, other_folder):
     options = RAINBOW | {"steps": 80, "eviction": "surprise_on_policy", "capacity": 40}
     experiment = experiment_on("breakout", **options, compress_frames=compress)
-    with threads():
+    with threads() as names:
         interrupt(experiment, folder, 45, SEEDS)
         threaded = outcome(experiment, folder, SEEDS)
+    assert names == ({"_draw_block"} if compress else {"_draw_block", "stack"})
     assert threaded == outcome(experiment, other_folder, SEEDS)
 
 

@@ -89,7 +89,8 @@ class ReplayBuffer:
         self._evicted = np.zeros((width, self.rows.shape[2]), np.float32)
         self._only_slot = np.zeros((width, 1), np.int64)
         self._stack_ids = np.zeros((width, cells), np.int32)
-        self._threaded = uses_threads(settings)
+        # Threads that decompress frame by frame lose more in passing the GIL than they gain.
+        self._threaded = uses_threads(settings) and not compresses_frames(settings)
         self.frames: list[FrameStore] = []
         if observation.ndim > 2:
             pixels, recent = observation[0, ..., 0].size, cells + settings.n_step
