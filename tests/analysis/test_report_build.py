@@ -122,11 +122,13 @@ def test_the_quick_scale_draws_everything_and_judges_no_atari_claim(tmp_path, de
     beside = rows(tmp_path / "figures" / "summary" / "saved_arms.csv")
     assert {(r["Its seeds"], r["Saved seeds"]) for r in beside} == {("10 seeds", "20 seeds")}
     assert "beside the saved results" in page(tmp_path)
+    assert "rests on all 139 runs of the quick scale" in page(tmp_path)
 
 
 def test_no_runs_at_all_still_make_a_report(tmp_path):
     build(tmp_path / "results", tmp_path, "desk", load_studies(), None)
     assert "None of its 600 runs" in page(tmp_path)
+    assert "rests on 0 of the 3,895 runs" in page(tmp_path)
     assert list((tmp_path / "figures").rglob("*.svg")) == []
 
 

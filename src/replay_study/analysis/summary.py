@@ -135,12 +135,13 @@ def headline(judgements: Sequence[Judgement], library: Library, scale: str) -> l
         for unit, on_cpu in (("core-hours", True), ("hours of GPU jobs", False))
         if (hours := inventory.hours(runs, on_cpu))
     ]
+    share = "all" if len(runs) == len(planned) else f"{len(runs):,} of the"
     sentences = [
         f"Of {len(judgements)} claims, at the papers' own protocols we find "
         f"{_tally([j.at_protocol for j in judgements])}; at the scale that we ran, "
         f"{_tally([j.at_scale for j in judgements])}.",
-        f"This rests on {len(runs):,} of the {counted(len(planned), 'run')} of the {scale} "
-        "scale" + (f", which took {listed(costs)}." if costs else "."),
+        f"This rests on {share} {counted(len(planned), 'run')} of the {scale} scale"
+        + (f", which took {listed(costs)}." if costs else "."),
     ]
     if scale == "quick":
         sentences.append("That scale only proves the plumbing, and gives no verdict on Atari.")
