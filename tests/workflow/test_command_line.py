@@ -99,7 +99,7 @@ def test_summary_keeps_names_as_text_and_numbers_as_numbers(command, tmp_path):
 
 
 def test_status_tells_running_jobs_from_silent_ones(command, tmp_path):
-    assert "No job is running" in command("status")[1]
+    assert f"No job is running under {tmp_path}." in command("status")[1]
     work = tmp_path / "reproduction/desk/results/work/pong/key"
     work.mkdir(parents=True)
     job = {"study": "s", "arm": "a", "env": "pong", "share": 0.25, "seconds_left": 1800}

@@ -33,6 +33,6 @@ def describe_jobs(folder: Path) -> str:
         raise UserError(f"{folder} is not a folder")
     rows = job_rows(folder)
     if not rows:
-        return f"No job is running under {folder}."
+        return f"No job is running under {folder.resolve()}."
     header = ["study", "arm", "env", "seeds", "done", "time left", "process"]
     return format_table([header, *rows], numeric=range(4, 6))
